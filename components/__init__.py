@@ -1,0 +1,1 @@
+"""The DAG's Kubeflow components, one to a file."""

@@ -1,0 +1,1 @@
+"""Sentences, observations and labelers: pure text, no torch."""

@@ -1,0 +1,1 @@
+"""Route, generate, re-rank, check and clean up."""

@@ -1,0 +1,1 @@
+"""Summarizers, the text classifier and their export."""

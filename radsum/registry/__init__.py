@@ -1,0 +1,1 @@
+"""MLflow runs and models, the gate, the ledger and lineage."""

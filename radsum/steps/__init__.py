@@ -1,0 +1,1 @@
+"""One function per component: load, call the code below, record."""
