@@ -1,0 +1,47 @@
+"""The `radsum` command: gathers the subcommands, and turns errors into exit codes."""
+
+import importlib
+import pkgutil
+import sys
+from pathlib import Path
+
+import click
+
+from ..failure import safe_error
+from ..progress import display
+
+INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="radsum")
+def cli() -> None:
+    """Retrain, check and promote models that draft a radiology report's impression.
+
+    To see it work: radsum run --sample
+    """
+
+
+for _module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+    if _module.name != "main":
+        _loaded = importlib.import_module(f".{_module.name}", __package__)
+        for _command in getattr(_loaded, "COMMANDS", ()):
+            cli.add_command(_command)
+
+
+def main() -> None:
+    # click ends quietly by itself when the reader of stdout goes away.
+    try:
+        sys.exit(cli.main(prog_name="radsum", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        display.clear()
+        click.echo("Interrupted.", err=True)
+        sys.exit(INTERRUPTED)
+    except Exception as error:
+        safe = safe_error(error)
+        display.clear()
+        click.echo(f"Error: {safe}", err=True)
+        sys.exit(safe.exit_code)
