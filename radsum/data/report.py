@@ -1,6 +1,9 @@
 """The record that every reader yields and every model reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+Status = Literal["final", "preliminary", "corrected", "cancelled"]
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -12,3 +15,30 @@ class Report:
     background: str = ""
     impression: str = ""
     patient_id: str = ""
+    addendum: str = ""
+    date: str = ""  # YYYY-MM-DD where it was understood, else as written.
+    status: Status = "final"
+    revision: str = ""  # A number or a time; the greater is the later.
+    drafted_by: str = ""
+    has_id: bool = True  # False where the input has none, and `id` is the row's number.
+    file: str = field(default="", compare=False)  # Safe to show, as is `position`.
+    position: str = field(default="", compare=False)
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, {self.position}" if self.position else self.file
+
+    def with_addendum(self) -> "Report":
+        """The report to draft from: a finding that was added later is still a finding."""
+        if not self.addendum:
+            return self
+        return replace(self, findings=f"{self.findings}\n{self.addendum}".strip(), addendum="")
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    """A row that could not be read. Its place and reason hold no patient text."""
+
+    id: str = field(repr=False)
+    place: str
+    reason: str

@@ -1,0 +1,70 @@
+"""A run's snapshot of its data: small references to splits that lie in the workspace."""
+
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+from ..schema import Frozen
+from .report import Report
+
+if TYPE_CHECKING:
+    from .workspace import Workspace
+
+UNKNOWN_SOURCE = "unknown"
+_TEXT_FIELDS = ("id", "patient_id", "findings", "background", "impression")
+_OPTIONAL_FIELDS = ("addendum", "date", "status", "revision", "drafted_by", "has_id")
+_BLANK = Report(id="", findings="")
+
+
+class Split(Frozen):
+    """A JSON Lines blob in the workspace."""
+
+    digest: str
+    count: int
+
+
+class SourceSplits(Frozen):
+    train: Split
+    validation: Split
+    test: Split
+    set_aside: dict[str, int] = {}
+    recent: Split | None = None  # The newest of the test reports, where reports have dates.
+    drafted: int = 0  # Reports drafted by a model; none is in validation or test.
+
+
+class Dataset(Frozen):
+    format: Literal[1] = 1
+    sources: dict[str, SourceSplits]
+    base_source: str
+    corpus: tuple[Split, ...] = ()
+    retrain: bool = True  # False where `data.retrain` is set and none of its conditions is met.
+    retrain_reason: str = ""
+
+
+def report_fields(report: Report) -> dict[str, object]:
+    """The five fields that every report has, and those others that this one sets."""
+    fields: dict[str, object] = {name: getattr(report, name) for name in _TEXT_FIELDS}
+    for name in _OPTIONAL_FIELDS:
+        if (value := getattr(report, name)) != getattr(_BLANK, name):
+            fields[name] = value
+    return fields
+
+
+def encode_report(report: Report) -> bytes:
+    """One line of a split."""
+    return json.dumps(report_fields(report)).encode() + b"\n"
+
+
+def decode_report(line: bytes) -> Report:
+    return Report(**json.loads(line))
+
+
+def load_split(workspace: "Workspace", split: Split) -> Iterator[Report]:
+    with workspace.open_blob(split.digest) as lines:
+        yield from map(decode_report, lines)
+
+
+def load_corpus(workspace: "Workspace", split: Split) -> Iterator[str]:
+    """The documents of one corpus, each stored as a JSON string on its own line."""
+    with workspace.open_blob(split.digest) as lines:
+        yield from map(json.loads, lines)

@@ -1,0 +1,79 @@
+"""Where the reports are, how they are read, and how they are split."""
+
+import io
+import re
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from ..schema import Frozen
+from .dataset import UNKNOWN_SOURCE
+
+Column = Literal[
+    "id",
+    "patient_id",
+    "findings",
+    "impression",
+    "background",
+    "indication",
+    "history",
+    "comparison",
+    "text",
+    "addendum",
+    "date",
+    "status",
+    "revision",
+    "drafted_by",
+]
+_SOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
+
+
+class ReadSettings(Frozen):
+    columns: dict[Column, str] = {}  # Field -> the column that holds it, where its name is unusual.
+    encoding: str = "utf-8-sig"
+    date_format: str | None = None  # For strptime, where dates are not written year first.
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_text_encoding(cls, name: str) -> str:
+        try:
+            io.TextIOWrapper(io.BytesIO(), encoding=name)
+        except LookupError:
+            raise ValueError("not a text encoding; try utf-8, cp1252 or utf-16") from None
+        return name
+
+
+class RetrainSettings(Frozen):
+    """With neither set every run trains. Otherwise a run trains when one of them is met."""
+
+    on_drift: bool = False
+    on_new_reports: int | None = Field(default=None, ge=1)
+
+
+class DataSettings(Frozen):
+    sources: dict[str, str] = {}
+    tests: dict[str, str] = {}
+    corpus: tuple[str, ...] = ()
+    read: ReadSettings = ReadSettings()
+    validation_share: float = Field(default=0.1, gt=0, lt=0.5)
+    test_share: float = Field(default=0.1, gt=0, lt=0.5)  # Only for a source with no test set.
+    base_source: str | None = None  # By default the champion's, and at first the largest.
+    window_days: int | None = Field(default=None, ge=1)  # Train on these last days only.
+    recent_days: int = Field(default=90, ge=1)  # The gate also judges these last days apart.
+    max_unusable_share: float = Field(default=0.2, ge=0, le=1)
+    expectations: str | None = None  # A Great Expectations suite, added to the built-in one.
+    retrain: RetrainSettings = RetrainSettings()
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        for name in self.sources:
+            if name.lower() == UNKNOWN_SOURCE:
+                raise ValueError(f"the source name '{UNKNOWN_SOURCE}' is reserved")
+            if not _SOURCE_NAME.fullmatch(name):
+                raise ValueError("a source's name is up to 40 letters, digits, '-' and '_'")
+        for name in self.tests:
+            if name not in self.sources:
+                raise ValueError(f"the test set '{name}' has no source of that name")
+        if self.base_source is not None and self.base_source not in self.sources:
+            raise ValueError(f"base_source '{self.base_source}' is not one of the sources")
+        return self
