@@ -1,0 +1,60 @@
+"""One training, described in a folder so that any number of processes can pick it up."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ..schema import Frozen
+from .settings import ClassifierSettings, PretrainSettings, SummarizerSettings
+
+JOB_FILE = "job.json"
+TRAIN_FILE = "train.jsonl"
+VALIDATION_FILE = "validation.jsonl"
+METRICS_FILE = "metrics.jsonl"
+RESULT_FILE = "result.json"
+MODEL_FOLDER = "model"
+
+
+class Denoise(Frozen):
+    """A row is a window: a list of sentences."""
+
+    kind: Literal["denoise"] = "denoise"
+    settings: PretrainSettings
+
+
+class Summarize(Frozen):
+    """A row is an input text and its impression."""
+
+    kind: Literal["summarize"] = "summarize"
+    settings: SummarizerSettings
+
+
+class Classify(Frozen):
+    """A row is a text and its class, or, with positive weights, its flag for each class."""
+
+    kind: Literal["classify"] = "classify"
+    settings: ClassifierSettings
+    classes: int
+    positive_weights: tuple[float, ...] | None = None
+
+
+Objective = Denoise | Summarize | Classify
+
+
+class Job(Frozen):
+    objective: Annotated[Objective, Field(discriminator="kind")]
+    start: Path
+    seed: int
+    checkpoint_key: str | None = None
+
+
+class Fitted(Frozen):
+    """Validation figures before training and for the kept weights; empty with no such rows."""
+
+    before: dict[str, float]
+    after: dict[str, float]
+    last_loss: float
+    steps: int
+    resumed_at: int
+    examples_per_second: float

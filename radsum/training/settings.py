@@ -1,0 +1,115 @@
+"""What each model is trained with."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from ..schema import Frozen
+
+BART_BASE = "facebook/bart-base"
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+# These spread the work over hardware without changing what is learned.
+_EXECUTION = {
+    "accumulation",
+    "activation_checkpointing",
+    "checkpoint_minutes",
+    "offload",
+    "processes",
+    "zero_stage",
+}
+
+
+class TrainingSettings(Frozen):
+    base_model: str
+    revision: str | None = None
+    epochs: PositiveFloat
+    learning_rate: PositiveFloat
+    batch_size: PositiveInt = Field(16, description="Examples a step, over all processes.")
+    warmup: float = Field(0.05, ge=0, lt=1)
+    weight_decay: NonNegativeFloat = 0.0
+    dropout: float = Field(0.1, ge=0, lt=1)
+    keep: Literal["last", "best", "average"] = "last"
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+
+    processes: PositiveInt | None = Field(None, description="By default every GPU, else one.")
+    accumulation: PositiveInt = Field(1, description="Pieces that a process cuts its share into.")
+    zero_stage: Literal[1, 2, 3] = 2
+    offload: bool = False
+    activation_checkpointing: bool = False
+    checkpoint_minutes: NonNegativeFloat = 10
+
+    @model_validator(mode="after")
+    def _every_piece_has_an_example(self) -> Self:
+        if self.batch_size < self.accumulation * (self.processes or 1):
+            raise ValueError("batch_size must be at least accumulation times processes")
+        return self
+
+    def learning(self) -> dict[str, object]:
+        """The settings that decide the result, so that a run resumes on other hardware."""
+        return self.model_dump(mode="json", exclude=_EXECUTION)
+
+
+class TaskMix(Frozen):
+    """Relative shares of the pretraining tasks."""
+
+    infilling: NonNegativeFloat = 1
+    gap_sentences: NonNegativeFloat = 1
+    permutation: NonNegativeFloat = 0
+    next_segment: NonNegativeFloat = 0
+
+    @model_validator(mode="after")
+    def _has_a_task(self) -> Self:
+        if not any(self.model_dump().values()):
+            raise ValueError("at least one pretraining task needs a share above 0")
+        return self
+
+
+class PretrainSettings(TrainingSettings):
+    enabled: bool = True
+    refresh: bool = Field(False, description="Pretrain again on today's reports.")
+    base_model: str = BART_BASE
+    epochs: PositiveFloat = 1
+    learning_rate: PositiveFloat = 5e-5
+    tasks: TaskMix = TaskMix()
+    mask_share: float = Field(0.3, gt=0, lt=1)
+    mean_span: PositiveFloat = 3
+    gap_share: tuple[float, float] = (0.15, 0.45)
+    window_words: PositiveInt = 1000
+    stride_words: PositiveInt | None = Field(None, description="By default no overlap.")
+
+    @model_validator(mode="after")
+    def _gap_share_is_a_range(self) -> Self:
+        if not 0 < self.gap_share[0] <= self.gap_share[1] < 1:
+            raise ValueError("gap_share must be two rising shares between 0 and 1")
+        return self
+
+
+class SummarizerSettings(TrainingSettings):
+    base_model: str = Field(BART_BASE, description="The start when pretraining is off.")
+    epochs: PositiveFloat = 6
+    further_epochs: PositiveFloat = Field(3, description="For each copy of the base summarizer.")
+    learning_rate: PositiveFloat = 1e-4
+    label_smoothing: float = Field(0.0, ge=0, lt=1)
+    use_background: bool = True
+    input_tokens: int = Field(512, ge=8)
+    output_tokens: int = Field(128, ge=4)
+
+
+class ClassifierSettings(TrainingSettings):
+    base_model: str = SMALL_ENCODER
+    learning_rate: PositiveFloat = 2e-4
+    input_tokens: int = Field(256, ge=8)
+
+
+class PredictorSettings(ClassifierSettings):
+    epochs: PositiveFloat = 5
+    keep: Literal["last", "best", "average"] = "best"
+    rare_weight: float = Field(
+        0.5, ge=0, le=1, description="A positive weighs (negatives / positives) to this power."
+    )
+
+
+class RouterSettings(ClassifierSettings):
+    epochs: PositiveFloat = 2
+    reports_per_source: PositiveInt = 10_000
