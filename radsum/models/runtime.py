@@ -10,20 +10,12 @@ from typing import Any, NamedTuple
 import ctranslate2
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import PositiveInt
 
-from ..schema import Frozen
+from .decoding import DecodingSettings
 from .inputs import load_tokenizer, token_ids
 
 HEAD_FILE = "head.npy"
 LIMITS_FILE = "limits.json"
-
-
-class DecodingSettings(Frozen):
-    beams: PositiveInt = 10
-    length_penalty: float = 0.8
-    max_tokens: PositiveInt = 64
-    no_repeat_ngram: int = 4
 
 
 class Hypothesis(NamedTuple):

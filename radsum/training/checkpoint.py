@@ -56,6 +56,6 @@ def load_checkpoint(key: str, engine: Engine, scratch: Path) -> State:
             for path in saved.keys():  # noqa: SIM118 - not a mapping
                 group, name = path.split("/")
                 groups.setdefault(group, {})[name] = saved.get_tensor(path).clone()
-    engine.write_optimizer(groups, place.step)
     engine.write(groups["weights"])
+    engine.write_optimizer(groups, place.step)
     return State(place, groups["kept"])

@@ -33,7 +33,8 @@ class Engine(Protocol):
     def read(self, moment: str | None = None) -> Weights:
         """Whole fp32 copies of the weights, or of one of the optimizer's moments."""
 
-    def write(self, weights: Mapping[str, Tensor]) -> None: ...
+    def write(self, weights: Mapping[str, Tensor]) -> None:
+        """Set the weights. The optimizer's state is undefined until it is written too."""
 
     def write_optimizer(self, moments: Mapping[str, Weights], step: int) -> None: ...
 

@@ -6,13 +6,14 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ..schema import Frozen
-from .settings import ClassifierSettings, PretrainSettings, SummarizerSettings
+from .settings import PredictorSettings, PretrainSettings, RouterSettings, SummarizerSettings
 
 JOB_FILE = "job.json"
 TRAIN_FILE = "train.jsonl"
 VALIDATION_FILE = "validation.jsonl"
 METRICS_FILE = "metrics.jsonl"
 RESULT_FILE = "result.json"
+FAILURE_FILE = "failure-{rank}.txt"
 MODEL_FOLDER = "model"
 
 
@@ -34,7 +35,7 @@ class Classify(Frozen):
     """A row is a text and its class, or, with positive weights, its flag for each class."""
 
     kind: Literal["classify"] = "classify"
-    settings: ClassifierSettings
+    settings: PredictorSettings | RouterSettings
     classes: int
     positive_weights: tuple[float, ...] | None = None
 

@@ -41,7 +41,8 @@ class Training:
         if distributed:
             from .zero import ZeroEngine
 
-            self._engine = ZeroEngine(self._task.module, self._settings)
+            any_batch, _ = self._task.batch([(self._rows[0], [0])])
+            self._engine = ZeroEngine(self._task.module, self._settings, any_batch)
         else:
             self._engine = SingleEngine(self._task.module, self._settings)
         self._record: Record = record if self._engine.rank == 0 else lambda values, step: None
@@ -55,7 +56,7 @@ class Training:
         progress = Progress("step", self._steps - first)
         started = saved = time.monotonic()
         losses: list[float] = []
-        with _stop_requests() as stop:
+        with stop_requests() as stop:
             for step in range(first, self._steps):
                 losses.append(loss := self._step(step))
                 state.place = state.place.model_copy(update={"step": step + 1})
@@ -161,7 +162,7 @@ def _require_finite(loss: float, step: int) -> None:
 
 
 @contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
+def stop_requests() -> Iterator[threading.Event]:
     requested = threading.Event()
     previous = signal.signal(signal.SIGTERM, lambda *_: requested.set())
     try:

@@ -6,6 +6,7 @@ import mmap
 import struct
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,12 @@ _SHUFFLE_BLOCK = 1 << 16
 _BATCHES_PER_POOL = 8
 
 
-def write_rows(path: Path, rows: Iterable[object]) -> int:
+def write_rows(path: Path, rows: Iterable[object], most: int | None = None) -> int:
     """Store JSON rows beside an index of their offsets, and return their count."""
     count = 0
     with path.open("wb") as data, path.with_suffix(".index").open("wb") as index:
         index.write(struct.pack("<q", 0))
-        for row in rows:
+        for row in islice(rows, most):
             data.write(json.dumps(row).encode() + b"\n")
             index.write(struct.pack("<q", data.tell()))
             count += 1

@@ -91,6 +91,7 @@ class SummarizerSettings(TrainingSettings):
     further_epochs: PositiveFloat = Field(3, description="For each copy of the base summarizer.")
     learning_rate: PositiveFloat = 1e-4
     label_smoothing: float = Field(0.0, ge=0, lt=1)
+    fit_on: Literal["train", "train+validation", "all"] = "train"
     use_background: bool = True
     input_tokens: int = Field(512, ge=8)
     output_tokens: int = Field(128, ge=4)

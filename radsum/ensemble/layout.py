@@ -1,0 +1,24 @@
+"""What a bundle holds, and where."""
+
+from typing import Literal
+
+from ..schema import Frozen
+from .settings import EnsembleSettings
+
+UNKNOWN = "unknown"
+
+MANIFEST_FILE = "manifest.json"
+PREDICTOR_FOLDER = "predictor"
+ROUTER_FOLDER = "router"
+SUMMARIZERS_FOLDER = "summarizers"
+# In each summarizer's folder, beside its weights:
+PROFILE_FILE = "profile.json"
+FAMILIARITY_FILE = "familiarity.json"
+STYLE_FILE = "style.npz"
+
+
+class Manifest(Frozen):
+    format: Literal[1] = 1
+    sources: tuple[str, ...]  # In the order of the router's classes; without "unknown".
+    use_background: bool
+    settings: EnsembleSettings

@@ -1,0 +1,76 @@
+"""Joins the parts into the one exported model that is scored and served."""
+
+from collections.abc import Sequence
+
+from ..data.dataset import Dataset
+from ..registry.models import fetch
+from ..registry.refs import Candidate, ModelRef
+from .fitting import reports_in, split_digests
+from .run import Run, Step, run_step
+from .sources import summarizer_sources
+from .train_router import router_classes
+from .train_summarizer import fitted_splits, sources_behind, summarizer_name
+
+
+def assemble(
+    run: Run,
+    dataset: Dataset,
+    summarizers: Sequence[ModelRef],
+    predictor: ModelRef,
+    router: ModelRef | None,
+) -> Candidate:
+    settings = run.settings
+    by_name = {part.name: part for part in summarizers}
+    writers = {source: by_name[summarizer_name(source)] for source in summarizer_sources(dataset)}
+    parts = [*writers.values(), predictor, *([router] if router else [])]
+    learned_from = {
+        source: [
+            split
+            for splits in sources_behind(dataset, source)
+            for split in fitted_splits(splits, settings.summarizer)
+        ]
+        for source in writers
+    }
+    trained_on = [split for source in dataset.sources for split in learned_from[source]]
+
+    def work(step: Step) -> Candidate:
+        from ..ensemble import layout
+        from ..ensemble.build import write_code, write_source_knowledge
+        from ..models.export import export_classifier, export_summarizer
+
+        bundle = step.scratch / "bundle"
+        manifest = layout.Manifest(
+            sources=router_classes(dataset),
+            use_background=settings.summarizer.use_background,
+            settings=settings.ensemble,
+        )
+        write_code(bundle, manifest)
+        for source, part in writers.items():
+            folder = bundle / layout.SUMMARIZERS_FOLDER / source
+            export_summarizer(
+                fetch(step.store, part),
+                folder,
+                reports_in(step, trained_on),
+                settings.summarizer.input_tokens,
+            )
+            write_source_knowledge(folder, list(reports_in(step, learned_from[source])))
+        for classifier, name, section in (
+            (predictor, layout.PREDICTOR_FOLDER, settings.predictor),
+            (router, layout.ROUTER_FOLDER, settings.router),
+        ):
+            if classifier:
+                export_classifier(
+                    fetch(step.store, classifier), bundle / name, section.input_tokens
+                )
+        return step.log_ensemble(bundle, parts=parts, dataset=dataset, trained_on=trained_on)
+
+    return run_step(
+        run,
+        "assemble",
+        settings=settings.ensemble.model_dump(mode="json"),
+        inputs={part.name: f"{part.version}:{part.digest}" for part in parts}
+        | split_digests("train", trained_on),
+        code=("clinical", "ensemble", "models", "data/report.py", "steps/assemble.py"),
+        result=Candidate,
+        work=work,
+    )

@@ -1,0 +1,96 @@
+"""What the training steps share: run a job, record it, and register the model that it made."""
+
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+
+from ..data.dataset import Split, load_split
+from ..data.report import Report
+from ..errors import InputError
+from ..registry.refs import Check, ModelRef
+from ..training.job import MODEL_FOLDER, TRAIN_FILE, VALIDATION_FILE, Fitted, Job, Objective
+from .run import Step
+
+TRAINING_CODE = (
+    "training",
+    "steps/fitting.py",
+    *(
+        f"models/{name}.py"
+        for name in ("classifier", "inputs", "packed", "pretrained", "summarizer", "vocabulary")
+    ),
+)
+MOST_VALIDATION_ROWS = 1000
+# A copy of a model that already suits its data may not gain; it must not clearly lose.
+_LOSS_ALLOWANCE = 1.25
+_NEGLIGIBLE_LOSS = 0.05
+
+
+def reports_in(step: Step, splits: Iterable[Split]) -> Iterable[Report]:
+    return chain.from_iterable(load_split(step.store.workspace, split) for split in splits)
+
+
+def sample_of(step: Step, splits: Sequence[Split], most: int, seed: int) -> Iterable[Report]:
+    """At most that many of the splits' reports, chosen at random, in their stored order."""
+    count = sum(split.count for split in splits)
+    chosen = set(random.Random(seed).sample(range(count), min(most, count)))
+    return (report for place, report in enumerate(reports_in(step, splits)) if place in chosen)
+
+
+def split_digests(role: str, splits: Iterable[Split]) -> dict[str, str]:
+    return {f"{role}_{place}": split.digest for place, split in enumerate(splits)}
+
+
+def fit_part(
+    step: Step,
+    name: str,
+    objective: Objective,
+    *,
+    start: Path,
+    seed: int,
+    train: Iterable[object],
+    validation: Iterable[object],
+    trained_on: Sequence[Split],
+    parent: ModelRef | None = None,
+    facts: Mapping[str, str],
+) -> ModelRef:
+    from ..training.launch import run_job
+    from ..training.rows import write_rows
+
+    if not write_rows(step.scratch / TRAIN_FILE, train):
+        raise InputError(f"There is nothing to train {name} on.")
+    write_rows(step.scratch / VALIDATION_FILE, validation, MOST_VALIDATION_ROWS)
+    # The identity covers the data, so a checkpoint is never resumed on other data.
+    checkpoint = f"checkpoints/{step.identity}/state.safetensors"
+    job = Job(objective=objective, start=start, seed=seed, checkpoint_key=checkpoint)
+    fitted = run_job(job, step.scratch, step.log_metrics)
+    step.log_metrics(
+        {
+            **{f"start_{figure}": value for figure, value in fitted.before.items()},
+            **{f"kept_{figure}": value for figure, value in fitted.after.items()},
+            "examples_per_second": fitted.examples_per_second,
+        }
+    )
+    part = step.register_part(
+        name,
+        step.scratch / MODEL_FOLDER,
+        trained_on=trained_on,
+        parents=[parent] if parent else [],
+        checks=[_held_out_check(fitted)],
+        facts=facts,
+    )
+    step.store.workspace.delete(checkpoint)
+    return part
+
+
+def _held_out_check(fitted: Fitted) -> Check:
+    name = "held-out loss"
+    if not fitted.after:
+        return Check(name=name, passed=True, detail="Not judged: nothing was held out.")
+    before, after = fitted.before["loss"], fitted.after["loss"]
+    return Check(
+        name=name,
+        passed=after <= before * _LOSS_ALLOWANCE + _NEGLIGIBLE_LOSS,
+        detail=f"{before:.3f} before training and {after:.3f} after.",
+        numbers={"before": before, "after": after},
+    )

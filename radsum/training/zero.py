@@ -1,0 +1,110 @@
+"""The engine for several processes: DeepSpeed ZeRO, on GPUs or CPUs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import deepspeed
+import torch
+from deepspeed import utils as fragments
+from torch import Tensor, distributed, nn
+
+from ..errors import InputError
+from .engines import MAX_GRADIENT_NORM, MOMENTS, Weights, compute_type, make_optimizer
+from .settings import TrainingSettings
+
+
+def zero_config(settings: TrainingSettings, parameters: int) -> dict[str, Any]:
+    # DeepSpeed's default buffers take gigabytes, however small the model is.
+    bucket = min(parameters, 50_000_000)
+    zero: dict[str, Any] = {
+        "stage": settings.zero_stage,
+        "reduce_bucket_size": bucket,
+        "allgather_bucket_size": bucket,
+    }
+    if settings.offload:
+        zero["offload_optimizer"] = {"device": "cpu"}
+        if settings.zero_stage == 3:
+            zero["offload_param"] = {"device": "cpu"}
+    dtype = compute_type(settings.precision)
+    return {
+        "train_micro_batch_size_per_gpu": 1,  # Only feeds DeepSpeed's own counters.
+        "gradient_accumulation_steps": settings.accumulation,
+        "gradient_clipping": MAX_GRADIENT_NORM,
+        "bf16": {"enabled": dtype == torch.bfloat16},
+        "fp16": {"enabled": dtype == torch.float16},
+        "zero_optimization": zero,
+        # torch's fused AdamW also runs on the CPU, and needs no compiler.
+        "zero_force_ds_cpu_optimizer": False,
+    }
+
+
+class ZeroEngine:
+    def __init__(self, module: nn.Module, settings: TrainingSettings, any_batch: Any) -> None:
+        # This op serves inference only, yet would be compiled when the group starts.
+        deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+        deepspeed.init_distributed("nccl" if torch.cuda.is_available() else "gloo")
+        self.rank, self.world = distributed.get_rank(), distributed.get_world_size()
+        if settings.batch_size < self.world * settings.accumulation:
+            raise InputError(
+                f"batch_size must be at least accumulation times the {self.world} processes."
+            )
+        self._module, self._settings, self._any_batch = module, settings, any_batch
+        self._optimizer = make_optimizer(module, settings)
+        config = zero_config(settings, sum(value.numel() for value in module.parameters()))
+        self._engine = deepspeed.initialize(model=module, optimizer=self._optimizer, config=config)[
+            0
+        ]
+
+    def forward(self, batch: Any) -> tuple[Tensor, Tensor]:
+        output: tuple[Tensor, Tensor] = self._engine(batch)
+        return output
+
+    def learn(self, loss: Tensor, learning_rate: float, *, last_piece: bool) -> None:
+        self._optimizer.param_groups[0]["lr"] = learning_rate
+        # DeepSpeed averages over ranks and pieces, and counts the pieces itself.
+        self._engine.backward(loss * self.world * self._settings.accumulation)
+        self._engine.step()
+
+    def total(self, values: Sequence[float]) -> list[float]:
+        sums = torch.tensor(values, dtype=torch.float64, device=self._engine.device)
+        distributed.all_reduce(sums)
+        return sums.tolist()
+
+    def read(self, moment: str | None = None) -> Weights:
+        def whole(parameter: Tensor) -> Any:
+            if moment:
+                return fragments.safe_get_full_optimizer_state(parameter, moment)
+            return fragments.safe_get_full_fp32_param(parameter)
+
+        return {
+            name: whole(parameter).detach().to("cpu", copy=True)
+            for name, parameter in self._module.named_parameters()
+        }
+
+    def write(self, weights: Mapping[str, Tensor]) -> None:
+        for name, parameter in self._module.named_parameters():
+            self._set(parameter, weights[name], None)
+        # An idle step copies the fp32 weights to the model, and creates the optimizer's state.
+        self._module.train()
+        for piece in range(self._settings.accumulation, 0, -1):
+            self.learn(self.forward(self._any_batch)[0] * 0, 0.0, last_piece=piece == 1)
+
+    def write_optimizer(self, moments: Mapping[str, Weights], step: int) -> None:
+        for name, parameter in self._module.named_parameters():
+            for moment in MOMENTS:
+                self._set(parameter, moments[moment][name], moment)
+        for state in self._optimizer.state.values():
+            state["step"].fill_(step)
+
+    def _set(self, parameter: Tensor, value: Tensor, moment: str | None) -> None:
+        if self._settings.zero_stage < 3:
+            setters = fragments.safe_set_full_fp32_param, fragments.safe_set_full_optimizer_state
+        else:
+            # Stage 3's whole-tensor setter fails on a size that the ranks don't divide.
+            setters = fragments.safe_set_local_fp32_param, fragments.safe_set_local_optimizer_state
+            padded = nn.functional.pad(value.flatten(), (0, -value.numel() % self.world))
+            value = padded.chunk(self.world)[self.rank]
+        if moment:
+            setters[1](parameter, value, moment)
+        else:
+            setters[0](parameter, value)
