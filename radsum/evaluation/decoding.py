@@ -1,0 +1,63 @@
+"""Runs a model over reports, and keeps of each trace only what is scored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..data.report import Report
+from ..ensemble.bundle import Model
+from ..progress import Progress
+from .baselines import rows_by
+
+_REPORTS_AT_ONCE = 128
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Draft:
+    impression: str
+    summarizer: str
+    stages: Mapping[str, str]
+    predicted: Mapping[str, bool]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class CrossDrafts:
+    """Some reports of one source, and each summarizer's impressions for them."""
+
+    reports: Sequence[Report]
+    impressions: Mapping[str, Sequence[str]]
+
+
+def decode(
+    model: Model, reports: Sequence[Report], label: str, summarizer: str | None = None
+) -> list[Draft]:
+    progress = Progress(label, len(reports))
+    drafts = []
+    for start in range(0, len(reports), _REPORTS_AT_ONCE):
+        batch = reports[start : start + _REPORTS_AT_ONCE]
+        drafts += [
+            Draft(trace["impression"], trace["source"], trace["stages"], trace["predicted"])
+            for trace in model.trace(batch, summarizer)
+        ]
+        progress.advance(len(batch))
+    return drafts
+
+
+def decode_across(
+    model: Model,
+    reports: Sequence[Report],
+    sources: Sequence[str],
+    routed: Sequence[Draft],
+    most: int,
+) -> dict[str, CrossDrafts]:
+    """Every summarizer on the first reports of every source. The routed drafts are reused."""
+    crossed = {}
+    for source, every_row in rows_by(sources).items() if most else ():
+        rows, impressions = every_row[:most], {}
+        for summarizer in model.sources:
+            missing = [row for row in rows if routed[row].summarizer != summarizer]
+            label = f"Summarizer {summarizer} on {source}"
+            drafts = decode(model, [reports[row] for row in missing], label, summarizer)
+            forced = dict(zip(missing, drafts, strict=True))
+            impressions[summarizer] = [forced.get(row, routed[row]).impression for row in rows]
+        crossed[source] = CrossDrafts([reports[row] for row in rows], impressions)
+    return crossed

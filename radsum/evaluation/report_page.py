@@ -1,0 +1,43 @@
+"""An evaluation as one self-contained HTML page. It is given numbers only, so it can't leak."""
+
+from pathlib import Path
+
+from .baselines import BASELINES
+from .charts import bar_chart, column_chart
+from .results import LABELS, Evaluation
+
+_CHARTED = ("rouge1", "rouge2", "rougeL", "factual_f1", "omitted", "unsupported")
+
+
+def render_page(evaluation: Evaluation, title: str) -> str:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    systems = evaluation.groups[0].systems
+    compared = [evaluation.subject, *(name for name in BASELINES if name in systems)]
+    charted = [name for name in _CHARTED if all(name in systems[each] for each in compared)]
+    lengths = evaluation.lengths
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template("report_page.html.j2").render(
+        title=title,
+        evaluation=evaluation,
+        labels=LABELS,
+        metrics=evaluation.metric_names(),
+        compared=compared,
+        stages=[name for name in systems if name not in compared],
+        overview=bar_chart(
+            "On all reports",
+            [LABELS[name] for name in charted],
+            {each: [systems[each][name].value for name in charted] for each in compared},
+        ),
+        histogram=column_chart(
+            "Reports by the impression's length in words",
+            lengths.bins,
+            {"references": lengths.references, evaluation.subject: lengths.outputs},
+        ),
+    )
