@@ -1,0 +1,39 @@
+import os
+
+import pytest
+
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_ACCESS_KEY_ID="testing",
+    AWS_SECRET_ACCESS_KEY="testing",
+    CHECKPOINT_DISABLE="1",
+)
+# A developer's own stores must never be touched.
+for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "RADSUM_WORKSPACE", "AWS_PROFILE"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_home(tmp_path_factory):
+    os.environ["RADSUM_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session")
+def tiny_config(tmp_path_factory):
+    """Settings, without `data`, for tiny random models."""
+    from tiny import tiny_settings
+
+    return tiny_settings(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, tiny_config):
+    """A Site after one two-source run of the whole DAG. Leave its champion as it is."""
+    from sites import Site
+
+    # kfp garbles "python3" in an argument, and a space tries everyone's quoting.
+    site = Site(tmp_path_factory.mktemp("python3 site"), tiny_config)
+    site.write_source("structured", 160)
+    site.write_source("narrative", 120)
+    site.first = site.run()
+    return site

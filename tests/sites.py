@@ -1,0 +1,74 @@
+"""A folder in which radsum is used as a team would use it: through its command."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import yaml
+
+from radsum.data.dataset import report_fields
+from radsum.data.sample import sample_reports
+
+RADSUM = Path(sys.executable).with_name("radsum")
+MARKER = "zqxmarker"  # Stands for patient text.
+
+
+def marked_reports(style, count, seed=0):
+    """The marker is in every id, and in the text of too few patients for a model to keep it."""
+    for place, report in enumerate(sample_reports(style, count, seed)):
+        report = replace(report, id=MARKER + report.id, patient_id=MARKER + report.patient_id)
+        if place % 3 == 0:
+            name = f"{MARKER}{style[0]}{place}"
+            report = replace(
+                report,
+                findings=f"{report.findings} Discussed with {name}.",
+                background=f"{report.background} Sent by {name}.",
+            )
+        yield report
+
+
+def write_reports(path, reports):
+    path.write_text("".join(json.dumps(report_fields(report)) + "\n" for report in reports))
+    return path
+
+
+class Site:
+    def __init__(self, folder, config):
+        self.folder = folder
+        self.home = folder / ".radsum"
+        self.env = os.environ | {"RADSUM_HOME": str(self.home), "OMP_NUM_THREADS": "1"}
+        self.config = config | {"data": {"sources": {}}}
+        self.stderr = ""  # Of every command so far.
+
+    def write_source(self, style, count):
+        path = write_reports(self.folder / f"{style}.jsonl", marked_reports(style, count))
+        self.config["data"]["sources"][style] = path.name
+        (self.folder / "config.yaml").write_text(yaml.safe_dump(self.config))
+
+    def start(self, *arguments, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(
+            [RADSUM, *arguments], cwd=self.folder, env=self.env, text=True, **pipes | options
+        )
+
+    def radsum(self, *arguments, code=0, stdin=""):
+        with self.start(*arguments) as process:
+            stdout, stderr = process.communicate(stdin)
+        self.stderr += stderr
+        assert process.returncode == code, stderr
+        return subprocess.CompletedProcess(arguments, code, stdout, stderr)
+
+    def run(self, *arguments):
+        return json.loads(self.radsum("run", "config.yaml", "--json", *arguments).stdout)
+
+    def mlflow(self):
+        from mlflow import MlflowClient
+
+        uri = f"sqlite:///{self.home / 'mlflow.db'}"
+        return MlflowClient(uri, uri)
+
+    def versions(self):
+        return {(each.name, int(each.version)) for each in self.mlflow().search_model_versions()}
