@@ -49,17 +49,18 @@ def save(model_class, config, tokenizer, folder):
     return folder
 
 
-def tiny_bart(folder):
+def tiny_bart(folder, full_size=False):
     tokenizer = byte_level_tokenizer()
+    width, layers, heads = (768, 6, 12) if full_size else (WIDTH, 1, 2)
     config = BartConfig(
         vocab_size=len(tokenizer),
-        d_model=WIDTH,
-        encoder_layers=1,
-        decoder_layers=1,
-        encoder_attention_heads=2,
-        decoder_attention_heads=2,
-        encoder_ffn_dim=2 * WIDTH,
-        decoder_ffn_dim=2 * WIDTH,
+        d_model=width,
+        encoder_layers=layers,
+        decoder_layers=layers,
+        encoder_attention_heads=heads,
+        decoder_attention_heads=heads,
+        encoder_ffn_dim=4 * width,
+        decoder_ffn_dim=4 * width,
     )
     return save(BartForConditionalGeneration, config, tokenizer, folder)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
 from safetensors import safe_open
 from safetensors.torch import save_file
 
@@ -18,7 +19,7 @@ class Place(Frozen):
 
     format: Literal[1] = 1
     step: int = 0
-    before: dict[str, float] = {}
+    before: dict[str, float] = Field(default_factory=dict)
     best_score: float | None = None
     averaged: int = 0
 

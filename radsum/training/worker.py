@@ -14,6 +14,8 @@ FOLLOW_PARENT = "--follow-parent"
 
 
 def train_rank(folder: Path) -> None:
+    from torch import distributed
+
     from .loop import Training
 
     def record(values: Mapping[str, float], step: int) -> None:
@@ -24,6 +26,7 @@ def train_rank(folder: Path) -> None:
     fitted = Training(job, folder, record, distributed=True).run()
     if os.environ["RANK"] == "0":
         (folder / RESULT_FILE).write_text(fitted.model_dump_json())
+    distributed.barrier()
 
 
 def _exit_with_parent() -> None:
@@ -42,8 +45,10 @@ def main() -> None:
         safe = safe_error(error)
         (folder / FAILURE_FILE.format(rank=os.environ.get("RANK", 0))).write_text(str(safe))
         if FOLLOW_PARENT not in sys.argv:
-            print(safe, file=sys.stderr)
-        sys.exit(safe.exit_code)
+            print(safe, file=sys.stderr, flush=True)
+        os._exit(safe.exit_code)
+    # Gloo's threads can abort the interpreter while it shuts down.
+    os._exit(0)
 
 
 if __name__ == "__main__":

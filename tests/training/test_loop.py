@@ -1,0 +1,112 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from jobs import PAIRS, REPORTS, SETTINGS, Jobs
+from tiny import tiny_bert, tiny_roberta
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+from radsum.errors import RadsumError
+from radsum.models.decoding import DecodingSettings
+from radsum.models.export import export_classifier, export_summarizer
+from radsum.models.runtime import Classifier, Decoder
+from radsum.training.job import MODEL_FOLDER, Classify, Denoise
+from radsum.training.loop import learning_rate_share
+from radsum.training.settings import PredictorSettings, PretrainSettings, TaskMix
+from radsum.training.windows import windows
+
+QUICK = {"learning_rate": 3e-3, "epochs": 4}
+
+
+def transformers_loss(folder, pairs):
+    model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.float32)
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    sources, targets = ([f" {text}" for text in texts] for texts in zip(*pairs, strict=True))
+    inputs = tokenizer(sources, text_target=targets, padding=True, return_tensors="pt")
+    labels = inputs.pop("labels")[:, 1:]
+    labels = labels.masked_fill(labels == tokenizer.pad_token_id, -100)
+    return model(**inputs, labels=labels).loss.item()
+
+
+@pytest.mark.parametrize("family", ["bart", "roberta"])
+def test_the_saved_model_has_the_trained_models_loss(jobs, family, monkeypatch):
+    monkeypatch.setattr("radsum.training.tasks._MOST_ROWS_TO_TRIM", 0)
+    if family == "roberta":
+        jobs.start = tiny_roberta(jobs.root / "roberta")
+    fitted = jobs.run("job", **QUICK)
+    assert fitted.after["loss"] < fitted.before["loss"] - 1
+    saved = transformers_loss(jobs.root / "job" / MODEL_FOLDER, PAIRS[-8:])
+    assert saved == pytest.approx(fitted.after["loss"], abs=2e-3)
+
+
+def test_roberta_halves_stay_shared_through_training(jobs):
+    jobs.start = tiny_roberta(jobs.root / "roberta")
+    jobs.run("job", **QUICK)
+    model = AutoModelForSeq2SeqLM.from_pretrained(jobs.root / "job" / MODEL_FOLDER).model
+    assert torch.equal(model.encoder.layers[0].fc1.weight, model.decoder.layers[0].fc1.weight)
+
+
+def test_unused_tokens_keep_their_pretrained_embeddings(jobs):
+    jobs.run("job", **QUICK)
+    before, after = (
+        AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.float16).model.shared.weight
+        for folder in (jobs.start, jobs.root / "job" / MODEL_FOLDER)
+    )
+    tokenizer = AutoTokenizer.from_pretrained(jobs.start)
+    used, unused = tokenizer.convert_tokens_to_ids([".", "%"])
+    assert torch.equal(before[unused], after[unused])
+    assert not torch.equal(before[used], after[used])
+
+
+def test_the_exported_decoder_agrees_with_generate(jobs):
+    jobs.run("job", learning_rate=2e-3, epochs=40)
+    trained = jobs.root / "job" / MODEL_FOLDER
+    export_summarizer(
+        trained,
+        jobs.root / "export",
+        [replace(r, id=f"{r.id}{n}", patient_id="") for n in range(5) for r in REPORTS],
+        512,
+    )
+    texts = [findings for findings, _ in PAIRS[:24]]
+    settings = DecodingSettings(beams=1, no_repeat_ngram=0)
+    decoder = Decoder(jobs.root / "export")
+    served = [beams[0].text for beams in decoder.decode(texts, settings)]
+    model = AutoModelForSeq2SeqLM.from_pretrained(trained, dtype=torch.float32)
+    tokenizer = AutoTokenizer.from_pretrained(trained)
+    inputs = tokenizer([f" {text}" for text in texts], padding=True, return_tensors="pt")
+    generated = tokenizer.batch_decode(
+        model.generate(**inputs, max_new_tokens=64), skip_special_tokens=True
+    )
+    assert sum(a == b.strip() for a, b in zip(served, generated, strict=True)) >= 20
+    assert served == [decoder.decode([text], settings)[0][0].text for text in texts]
+
+
+def test_pretraining_reports_each_tasks_held_out_loss(jobs):
+    mix = TaskMix(permutation=1, next_segment=1)
+    objective = Denoise(settings=PretrainSettings(**SETTINGS | QUICK, tasks=mix))
+    rows = [window for report in REPORTS for window in windows(report.findings, 1000)]
+    fitted = jobs.run("job", objective, rows)
+    for task, _ in mix:
+        assert fitted.after[f"loss_{task}"] < fitted.before[f"loss_{task}"] - 0.5
+
+
+def test_an_exported_classifier_tells_its_classes_apart(jobs):
+    jobs = Jobs(tiny_bert(jobs.root / "bert"), jobs.root)
+    rows = [(text, [short, not short]) for pair in PAIRS for short, text in enumerate(pair)]
+    settings = PredictorSettings(**SETTINGS | QUICK)
+    fitted = jobs.run("job", Classify(settings=settings, classes=2, positive_weights=(1, 2)), rows)
+    assert fitted.after["score"] == 1
+    export_classifier(jobs.root / "job" / MODEL_FOLDER, jobs.root / "export", 64)
+    guesses = Classifier(jobs.root / "export").logits([text for text, _ in rows[-8:]]) > 0
+    assert guesses.tolist() == [flags for _, flags in rows[-8:]]
+
+
+def test_a_diverging_run_stops_and_saves_no_model(jobs):
+    with pytest.raises(RadsumError, match=r"loss became (nan|inf) at step"):
+        jobs.run("job", learning_rate=1e30)
+    assert not (jobs.root / "job" / MODEL_FOLDER).exists()
+
+
+def test_the_rate_warms_up_then_falls_without_an_idle_step():
+    shares = [learning_rate_share(step, 6, 0.3) for step in range(6)]
+    assert shares == [0.5, 1, 1, 0.75, 0.5, 0.25]
