@@ -4,9 +4,7 @@ from pathlib import Path
 
 from .baselines import BASELINES
 from .charts import bar_chart, column_chart
-from .results import LABELS, Evaluation
-
-_CHARTED = ("rouge1", "rouge2", "rougeL", "factual_f1", "omitted", "unsupported")
+from .results import HEADLINE, LABELS, Evaluation
 
 
 def render_page(evaluation: Evaluation, title: str) -> str:
@@ -14,7 +12,7 @@ def render_page(evaluation: Evaluation, title: str) -> str:
 
     systems = evaluation.groups[0].systems
     compared = [evaluation.subject, *(name for name in BASELINES if name in systems)]
-    charted = [name for name in _CHARTED if all(name in systems[each] for each in compared)]
+    charted = [name for name in HEADLINE if all(name in systems[each] for each in compared)]
     lengths = evaluation.lengths
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -28,6 +26,7 @@ def render_page(evaluation: Evaluation, title: str) -> str:
         evaluation=evaluation,
         labels=LABELS,
         metrics=evaluation.metric_names(),
+        headline=HEADLINE,
         compared=compared,
         stages=[name for name in systems if name not in compared],
         overview=bar_chart(

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from ..schema import Frozen
 
 SERVED = "served"
@@ -23,6 +25,7 @@ LABELS = {
     "unsupported": "Unsupported",
     "length_ratio": "Length ratio",
 }
+HEADLINE = ("rouge1", "rouge2", "rougeL", "factual_f1", "omitted", "unsupported")
 
 
 class Score(Frozen):
@@ -101,7 +104,7 @@ class Evaluation(Frozen):
     summarizers: tuple[Group, ...] = ()  # By source; the systems are the summarizers.
     predictor: ClassifierScores | None = None
     router: ClassifierScores | None = None
-    routes: dict[str, dict[str, int]] = {}  # Source -> the summarizer chosen -> reports.
+    routes: dict[str, dict[str, int]] = Field(default_factory=dict)  # Source -> route -> reports.
     warnings: tuple[str, ...] = ()
 
     def metric_names(self) -> list[str]:

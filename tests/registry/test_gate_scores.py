@@ -27,7 +27,7 @@ REMARKS = [
 
 
 def trained(seed):
-    """A good model: right in substance, with a wording that depends on the seed for some reports."""
+    """A good model: right in substance, and worded by the seed on some reports."""
     usual, own = random.Random(0), random.Random(f"seed {seed}")
     outputs = []
     for reference in REFERENCES:

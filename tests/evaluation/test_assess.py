@@ -1,0 +1,146 @@
+import re
+from collections import Counter
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from radsum.clinical.labeler import RuleLabeler
+from radsum.clinical.observations import OBSERVATIONS, binary
+from radsum.data.sample import sample_reports
+from radsum.evaluation.assess import Benchmark, assess_model, assess_predictions
+from radsum.evaluation.charts import bar_chart, column_chart
+from radsum.evaluation.decoding import decode, decode_across
+from radsum.evaluation.lengths import study_lengths
+from radsum.evaluation.report_page import render_page
+from radsum.evaluation.statistics import Scorer
+
+STYLES = ("structured", "narrative")
+MARKER = "zqmarker"
+REPORTS = [
+    replace(
+        report,
+        id=f"{report.id}-{MARKER}",
+        patient_id=MARKER,
+        findings=f"{report.findings} {MARKER}." if row else report.findings,
+        impression=f"{MARKER}. {report.impression}",
+    )
+    for style in STYLES
+    for row, report in enumerate(sample_reports(style, 20, seed=5))
+]
+SOURCES = [style for style in STYLES for _ in range(20)]
+TRAINING = {style: sample_reports(style, 60, seed=5) for style in STYLES}
+
+
+class Scripted:
+    """Each summarizer is right on its own source alone, and only after the check."""
+
+    def __init__(self):
+        self.sources = [*STYLES, "unknown"]
+        self.decoded = Counter()
+
+    def trace(self, reports, source=None):
+        return [self._trace(report, source) for report in reports]
+
+    def _trace(self, report, source):
+        own = SOURCES[REPORTS.index(report)]
+        source = source or ("unknown" if report is REPORTS[0] else own)
+        self.decoded[report.id, source] += 1
+        final = report.impression if source in (own, "unknown") else "Unremarkable."
+        flags = binary(RuleLabeler().label([report.impression])[0])
+        return {
+            "impression": final,
+            "source": source,
+            "stages": {"beam": "Unremarkable.", "far": "Unremarkable.", "checked": final},
+            "predicted": dict(zip(OBSERVATIONS, flags, strict=True)),
+        }
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Scripted()
+
+
+@pytest.fixture(scope="module")
+def evaluation(model):
+    drafts = decode(model, REPORTS, "Reports")
+    crossed = decode_across(model, REPORTS, SOURCES, drafts, most=15)
+    benchmark = Benchmark(REPORTS, SOURCES, TRAINING)
+    return assess_model(Scorer(RuleLabeler()), benchmark, drafts, crossed)
+
+
+def test_no_report_is_decoded_twice_by_one_summarizer(model, evaluation):
+    assert set(model.decoded.values()) == {1}
+    assert len(model.decoded) == 2 * (15 * 3 + 5)
+
+
+def test_every_stage_and_baseline_is_scored_on_every_group(evaluation):
+    sizes = {group.name: group.reports for group in evaluation.groups}
+    assert sizes.pop("normal") + sizes.pop("abnormal") == 40
+    assert sizes == {"all": 40, "structured": 20, "narrative": 20, "seen": 2, "unseen": 38}
+    for group in evaluation.groups:
+        assert list(group.systems) == ["served", "beam", "far", "checked", "constant", "nearest"]
+    metrics = evaluation.metrics()
+    assert (metrics["rougeL"], metrics["omitted"]) == (1, 0)
+    assert (metrics["beam/rougeL"], metrics["beam/omitted"]) == (0, 1)
+    assert "beam/unsupported" not in metrics
+    constant = evaluation.groups[0].systems["constant"]["rougeL"]
+    assert 0 < constant.low < constant.value < constant.high < metrics["nearest/rougeL"]
+
+
+def test_a_stages_effect_is_its_change_from_the_one_before(evaluation):
+    effects = [
+        (effect.stage, effect.changed_reports, effect.differences["omitted"].value)
+        for effect in evaluation.stages
+    ]
+    assert effects == [("far", 0, 0), ("checked", 40, -1)]
+
+
+def test_each_summarizer_is_scored_on_each_source(evaluation):
+    table = {
+        group.name: {name: scores["rouge1"].value for name, scores in group.systems.items()}
+        for group in evaluation.summarizers
+    }
+    assert table == {
+        "structured": {"structured": 1, "narrative": 0, "unknown": 1},
+        "narrative": {"structured": 0, "narrative": 1, "unknown": 1},
+    }
+
+
+def test_the_predictor_and_the_router_are_scored(evaluation):
+    assert evaluation.predictor.macro_f1 == 1
+    assert evaluation.routes["structured"] == {"structured": 19, "unknown": 1}
+    assert evaluation.router.macro_f1 == pytest.approx((38 / 39 + 1) / 2)
+
+
+def test_the_page_is_self_contained_and_holds_no_patient_text(evaluation):
+    page = render_page(evaluation, "<script>")
+    assert MARKER not in page + evaluation.model_dump_json()
+    assert not re.search(r"<script|https?:|src=|href=|url\(|\bnan\b", page)
+    assert len(re.findall("<h2>", page)) == 8
+
+
+def test_one_normal_report_can_be_scored_and_drawn():
+    report = replace(REPORTS[0], findings="Clear lungs.", impression="Normal.")
+    found = assess_predictions(Scorer(RuleLabeler()), Benchmark([report], ["a"]), [""])
+    assert found.metrics()["rouge1"] == 0
+    assert "Omitted" not in re.findall("<table>.*?</tr>", render_page(found, "One"), re.S)[0]
+
+
+def test_the_length_study_cuts_outputs_to_the_references_sentences():
+    study = study_lengths(["Mass of 1.5 cm."], ["Mass of 1.5 cm. Nothing else is seen here."])
+    whole, cut = study.overlap
+    assert (whole.rouge1_precision, cut.rouge1_precision, cut.rouge1_recall) == (0.5, 1, 1)
+    assert study.bins[study.references.index(1)] == "5"
+    assert study.bins[study.outputs.index(1)] == "10"
+
+
+@pytest.mark.parametrize("chart", [bar_chart, column_chart])
+@pytest.mark.parametrize("values", [[0, 0], [0.003, 0.001], [7, 12_345]])
+def test_charts_keep_text_as_text_and_bars_inside_the_frame(chart, values):
+    svg = ElementTree.fromstring(chart('"<b>', ["<i>", "&"], {"</svg>": values}))
+    assert {'"<b>', "<i>", "&", "</svg>"} <= {text.text for text in svg.iter("text")}
+    _, _, *frame = map(float, svg.get("viewBox").split())
+    for bar in svg.iter("rect"):
+        for start, size, end in zip("xy", ("width", "height"), frame, strict=True):
+            assert 0 <= float(bar.get(start)) <= end - float(bar.get(size))
