@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from .errors import RadsumError
 from .schema import Frozen
 
 EVENTS_VARIABLE = "RADSUM_EVENTS"
@@ -23,9 +24,10 @@ _BAR_WIDTH = 20
 
 
 class Event(Frozen):
-    kind: Literal["started", "ended", "progress", "message"]
+    kind: Literal["started", "ended", "progress", "message", "failed"]
     text: str
     share: float = 0.0
+    exit_code: int = 0
 
 
 def clock(seconds: float) -> str:
@@ -51,6 +53,8 @@ class Display:
         elif event.kind == "ended":
             self._step = self._live = ""
             self._print(event.text)
+        elif event.kind == "failed":
+            self._print(f"Error: {event.text}")
         elif event.kind == "message":
             self._print(f"  {event.text}" if self._step else event.text)
         elif sys.stderr.isatty():
@@ -89,6 +93,11 @@ def _emit(event: Event) -> None:
 
 def say(message: str) -> None:
     _emit(Event(kind="message", text=message))
+
+
+def fail(error: RadsumError) -> None:
+    """Tell the run why a step's process is about to end."""
+    _emit(Event(kind="failed", text=str(error), exit_code=error.exit_code))
 
 
 @dataclass

@@ -1,0 +1,10 @@
+from .base import component
+
+
+@component
+def promote(run: str, dataset: str, version: str, evaluation: str) -> str:
+    """Make the version champion if it passes the gate."""
+    from radsum.components.wire import call
+    from radsum.steps.promote import promote
+
+    return call(promote, run=run, dataset=dataset, version=version, evaluation=evaluation)

@@ -1,0 +1,44 @@
+"""Components pass small references as JSON strings. This calls a step with them."""
+
+import signal
+from collections.abc import Callable
+from typing import get_type_hints
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+
+from .. import progress
+from ..errors import RadsumError
+from ..failure import safe_error
+
+
+def encode(value: object) -> str:
+    # kfp rewrites "python3" and "{{$...}}" wherever they stand in a command, even in a path.
+    text = to_json(value).decode()
+    return text.replace("python3", r"python\u0033").replace("{{$", r"{{\u0024")
+
+
+def call(step: Callable[..., object], **encoded: str) -> str:
+    """Decode each argument as the step's signature says, and encode what it returns.
+
+    A failure ends the process without a traceback, which could quote a report.
+    """
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that cleanups run.
+    types = get_type_hints(step)
+    arguments = {}
+    try:
+        for name, text in encoded.items():
+            arguments[name] = TypeAdapter(types[name]).validate_json(text)
+        return encode(step(**arguments))
+    except KeyboardInterrupt:
+        failure = RadsumError("Interrupted.")
+    except Exception as error:
+        failure = safe_error(error)
+    try:
+        if "run" in arguments:
+            from ..steps.run import finish_run
+
+            finish_run(arguments["run"], str(failure))
+    finally:
+        progress.fail(failure)
+        raise SystemExit(failure.exit_code)

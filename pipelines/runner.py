@@ -1,0 +1,33 @@
+"""The process in which kfp runs the DAG: `python -m radsum.pipelines.runner FOLDER SETTINGS`.
+
+It leads a process group with the steps in it, so that all can be stopped at once.
+"""
+
+import os
+import shlex
+import signal
+import sys
+import threading
+
+import kfp.local
+
+from .dag import build_pipeline
+
+
+def _end_with_parent() -> None:
+    """The parent holds the other end of stdin, which closes however the parent dies."""
+    os.read(sys.stdin.fileno(), 1)
+    os.killpg(0, signal.SIGTERM)
+
+
+def main(folder: str, settings: str) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    # kfp pastes this path into a shell script, unquoted.
+    sys.executable = shlex.quote(sys.executable)
+    kfp.local.init(kfp.local.SubprocessRunner(use_venv=False), pipeline_root=folder)
+    # kfp runs tasks one after another, but for a loop's; one training is all that fits.
+    build_pipeline(parallelism=1)(settings=settings)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

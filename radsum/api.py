@@ -1,0 +1,89 @@
+"""The Python API. The commands `run` and `summarize` are thin layers over it."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .data.report import Report
+from .data.settings import ReadSettings
+from .drafting import Draft, Model, Refusal
+from .errors import InputError, RadsumError
+from .registry.refs import CHAMPION
+
+if TYPE_CHECKING:
+    from .steps.result import RunResult
+
+__all__ = ["InputError", "Model", "RadsumError", "Report", "load", "run", "summarize", "versions"]
+
+StrPath = str | os.PathLike[str]
+
+
+def run(
+    config: StrPath | None = None,
+    *,
+    sources: Mapping[str, StrPath] | None = None,
+    tests: Mapping[str, StrPath] | None = None,
+    corpus: Sequence[StrPath] = (),
+    preset: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    sample: bool = False,
+) -> "RunResult":
+    """Run the whole DAG on this machine. A candidate that loses at the gate is a result.
+
+    `settings` has dotted keys, such as {"summarizer.epochs": 3}, and wins over the other
+    arguments, which win over the config, which wins over the preset.
+    """
+    from .data.preflight import with_stdin_saved
+    from .data.sample import sample_sources
+    from .pipelines.local import run_locally
+    from .steps.config import Layer, build_settings, config_layer, override_layer, preset_layer
+    from .steps.preflight import check_run
+    from .steps.presets import SAMPLE_PRESET
+
+    layers = []
+    if sample:
+        layers += [preset_layer(SAMPLE_PRESET), override_layer("data.sources", sample_sources())]
+    if preset is not None:
+        layers.append(preset_layer(preset))
+    if config is not None:
+        layers.append(config_layer(Path(config)))
+    for option, key, named in (("--source", "sources", sources), ("--test", "tests", tests)):
+        if named:
+            paths = {name: os.fspath(path) for name, path in named.items()}
+            layers.append(Layer(option, {"data": {key: paths}}))
+    if corpus:
+        documents = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
+        layers.append(Layer("--corpus", {"data": {"corpus": list(map(os.fspath, documents))}}))
+    layers += [override_layer(key, value) for key, value in (settings or {}).items()]
+
+    chosen = build_settings(layers)
+    with tempfile.TemporaryDirectory(prefix="radsum-") as private:
+        chosen = chosen.model_copy(update={"data": with_stdin_saved(chosen.data, Path(private))})
+        check_run(chosen)
+        return run_locally(chosen)
+
+
+def load(model: str | int = CHAMPION) -> Model:
+    """Fetch and verify a version of the ensemble, by alias or number."""
+    from .registry.models import resolve
+    from .registry.store import Store
+
+    store = Store.open()
+    return Model.fetch(store, resolve(store, str(model)))
+
+
+def summarize(
+    reports: StrPath | Iterable[Report],
+    model: str | int = CHAMPION,
+    *,
+    read: ReadSettings | None = None,
+) -> Iterator[Draft | Refusal]:
+    """Stream one row for each report of a file or an iterable, in order."""
+    from .data.readers import read_reports
+
+    if isinstance(reports, str | os.PathLike):
+        rows = read_reports(os.fspath(reports), read or ReadSettings())
+        return load(model).summarize(rows)
+    return load(model).summarize(reports)
