@@ -1,7 +1,8 @@
 """What the training steps share: run a job, record it, and register the model that it made."""
 
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -13,17 +14,30 @@ from ..training.job import MODEL_FOLDER, TRAIN_FILE, VALIDATION_FILE, Fitted, Jo
 from .run import Step
 
 TRAINING_CODE = (
-    "training",
     "steps/fitting.py",
-    *(
-        f"models/{name}.py"
-        for name in ("classifier", "inputs", "packed", "pretrained", "summarizer", "vocabulary")
-    ),
+    "training",
+    "models/classifier.py",
+    "models/inputs.py",
+    "models/packed.py",
+    "models/pretrained.py",
+    "models/summarizer.py",
+    "models/vocabulary.py",
 )
 MOST_VALIDATION_ROWS = 1000
 # A copy of a model that already suits its data may not gain; it must not clearly lose.
 _LOSS_ALLOWANCE = 1.25
 _NEGLIGIBLE_LOSS = 0.05
+
+
+@dataclass(frozen=True, repr=False)
+class Lesson:
+    """What to learn, from which weights and rows."""
+
+    objective: Objective
+    start: Path
+    seed: int
+    train: Iterable[object]
+    validation: Iterable[object]
 
 
 def reports_in(step: Step, splits: Iterable[Split]) -> Iterable[Report]:
@@ -41,29 +55,26 @@ def split_digests(role: str, splits: Iterable[Split]) -> dict[str, str]:
     return {f"{role}_{place}": split.digest for place, split in enumerate(splits)}
 
 
-def fit_part(
-    step: Step,
-    name: str,
-    objective: Objective,
-    *,
-    start: Path,
-    seed: int,
-    train: Iterable[object],
-    validation: Iterable[object],
-    trained_on: Sequence[Split],
-    parent: ModelRef | None = None,
-    facts: Mapping[str, str],
-) -> ModelRef:
+def checkpoint_key(step: Step) -> str:
+    """The identity covers the data, so a checkpoint is never resumed on other data."""
+    return f"checkpoints/{step.identity}/state.safetensors"
+
+
+def fit(step: Step, lesson: Lesson, record: Callable[[Mapping[str, float], int], None]) -> Fitted:
+    """Leaves the model in the step's scratch folder."""
     from ..training.launch import run_job
     from ..training.rows import write_rows
 
-    if not write_rows(step.scratch / TRAIN_FILE, train):
-        raise InputError(f"There is nothing to train {name} on.")
-    write_rows(step.scratch / VALIDATION_FILE, validation, MOST_VALIDATION_ROWS)
-    # The identity covers the data, so a checkpoint is never resumed on other data.
-    checkpoint = f"checkpoints/{step.identity}/state.safetensors"
-    job = Job(objective=objective, start=start, seed=seed, checkpoint_key=checkpoint)
-    fitted = run_job(job, step.scratch, step.log_metrics)
+    if not write_rows(step.scratch / TRAIN_FILE, lesson.train):
+        raise InputError("There are no training reports left to learn from.")
+    write_rows(step.scratch / VALIDATION_FILE, lesson.validation, MOST_VALIDATION_ROWS)
+    job = Job(
+        objective=lesson.objective,
+        start=lesson.start,
+        seed=lesson.seed,
+        checkpoint_key=checkpoint_key(step),
+    )
+    fitted = run_job(job, step.scratch, record)
     step.log_metrics(
         {
             **{f"start_{figure}": value for figure, value in fitted.before.items()},
@@ -71,6 +82,19 @@ def fit_part(
             "examples_per_second": fitted.examples_per_second,
         }
     )
+    return fitted
+
+
+def fit_part(
+    step: Step,
+    name: str,
+    lesson: Lesson,
+    *,
+    trained_on: Sequence[Split],
+    facts: Mapping[str, str],
+    parent: ModelRef | None = None,
+) -> ModelRef:
+    fitted = fit(step, lesson, step.log_metrics)
     part = step.register_part(
         name,
         step.scratch / MODEL_FOLDER,
@@ -79,7 +103,7 @@ def fit_part(
         checks=[_held_out_check(fitted)],
         facts=facts,
     )
-    step.store.workspace.delete(checkpoint)
+    step.store.workspace.delete(checkpoint_key(step))
     return part
 
 

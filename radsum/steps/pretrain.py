@@ -12,7 +12,7 @@ from ..registry.models import champion, must_retrain, part_facts
 from ..registry.refs import ModelRef
 from ..registry.store import Store
 from ..training.job import Denoise
-from .fitting import TRAINING_CODE, fit_part, reports_in, split_digests
+from .fitting import TRAINING_CODE, Lesson, fit_part, reports_in, split_digests
 from .run import Run, Step, run_step
 
 PRETRAINED = "radsum-pretrained"
@@ -25,7 +25,7 @@ def pretrain(run: Run, dataset: Dataset) -> ModelRef | None:
     if not settings.enabled:
         return None
     base = find_base_model(settings.base_model, settings.revision)
-    learning = {name: value for name, value in settings.learning().items() if name != "refresh"}
+    learning = settings.learning("refresh")
     origin = {"base_model_revision": base.revision, **split_digests("corpus", dataset.corpus)}
     recipe = hashlib.sha256(json.dumps([learning, origin], sort_keys=True).encode()).hexdigest()
     if not settings.refresh and (standing := _standing_champion(recipe)):
@@ -44,14 +44,17 @@ def pretrain(run: Run, dataset: Dataset) -> ModelRef | None:
             islice(_report_texts(step, [splits.validation]), _HELD_OUT_DOCUMENTS)
             for splits in dataset.sources.values()
         ]
-        return fit_part(
-            step,
-            PRETRAINED,
+        lesson = Lesson(
             Denoise(settings=settings),
             start=base.folder,
             seed=run.settings.seed,
             train=rows(chain(_report_texts(step, train), _corpus(step, dataset, held_out=False))),
             validation=rows(chain(*held_out, _corpus(step, dataset, held_out=True))),
+        )
+        return fit_part(
+            step,
+            PRETRAINED,
+            lesson,
             trained_on=[*train, *dataset.corpus],
             facts={
                 "base_model": settings.base_model,

@@ -8,7 +8,7 @@ from ..models.base import find_base_model
 from ..models.labelers import load_labeler
 from ..registry.refs import ModelRef
 from ..training.job import Classify
-from .fitting import MOST_VALIDATION_ROWS, TRAINING_CODE, fit_part, sample_of, split_digests
+from .fitting import MOST_VALIDATION_ROWS, TRAINING_CODE, Lesson, fit_part, sample_of, split_digests
 from .run import Run, Step, run_step
 
 PREDICTOR = "radsum-predictor"
@@ -36,9 +36,7 @@ def train_predictor(run: Run, dataset: Dataset) -> ModelRef:
             ]
 
         rows = labelled(train, sum(split.count for split in train))
-        return fit_part(
-            step,
-            PREDICTOR,
+        lesson = Lesson(
             Classify(
                 settings=settings,
                 classes=len(OBSERVATIONS),
@@ -48,6 +46,11 @@ def train_predictor(run: Run, dataset: Dataset) -> ModelRef:
             seed=seed,
             train=rows,
             validation=labelled(validation, MOST_VALIDATION_ROWS),
+        )
+        return fit_part(
+            step,
+            PREDICTOR,
+            lesson,
             trained_on=train,
             facts={"base_model": settings.base_model, **origin},
         )

@@ -6,7 +6,7 @@ from ..data.dataset import Dataset, Split
 from ..models.base import find_base_model
 from ..registry.refs import ModelRef
 from ..training.job import Classify
-from .fitting import MOST_VALIDATION_ROWS, TRAINING_CODE, fit_part, sample_of, split_digests
+from .fitting import MOST_VALIDATION_ROWS, TRAINING_CODE, Lesson, fit_part, sample_of, split_digests
 from .run import Run, Step, run_step
 
 ROUTER = "radsum-router"
@@ -36,14 +36,17 @@ def train_router(run: Run, dataset: Dataset) -> ModelRef | None:
                     background = report.background if place % 2 else ""
                     yield model_input(report.findings, background), label
 
-        return fit_part(
-            step,
-            ROUTER,
+        lesson = Lesson(
             Classify(settings=settings, classes=len(classes)),
             start=base.folder,
             seed=seed,
             train=rows(train, settings.reports_per_source),
             validation=rows(validation, MOST_VALIDATION_ROWS // len(classes)),
+        )
+        return fit_part(
+            step,
+            ROUTER,
+            lesson,
             trained_on=train,
             facts={"base_model": settings.base_model, **origin},
         )

@@ -1,22 +1,17 @@
 """Fine-tunes one summarizer: the base, a further source's, or the one for unknown sources."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from ..data.dataset import UNKNOWN_SOURCE, Dataset, SourceSplits, Split
-from ..data.report import Report
 from ..models.base import find_base_model
 from ..registry.models import fetch
 from ..registry.refs import ModelRef
 from ..training.job import Summarize
 from ..training.settings import SummarizerSettings
-from .fitting import (
-    MOST_VALIDATION_ROWS,
-    TRAINING_CODE,
-    fit_part,
-    sample_of,
-    split_digests,
-)
+from .fitting import MOST_VALIDATION_ROWS, TRAINING_CODE, Lesson, fit_part, sample_of, split_digests
 from .run import Run, Step, run_step
+
+SUMMARIZER_CODE = (*TRAINING_CODE, "steps/train_summarizer.py")
 
 
 def summarizer_name(source: str) -> str:
@@ -32,58 +27,75 @@ def fitted_splits(splits: SourceSplits, settings: SummarizerSettings) -> list[Sp
     return [splits.train, splits.validation, splits.test][:count]
 
 
-def train_summarizer(run: Run, dataset: Dataset, source: str, start: ModelRef | None) -> ModelRef:
-    settings, seed = run.settings.summarizer, run.settings.seed
-    if source != dataset.base_source:
-        settings = settings.model_copy(update={"epochs": settings.further_epochs})
-    sources = sources_behind(dataset, source)
-    groups = [fitted_splits(splits, settings) for splits in sources]
-    train = [split for group in groups for split in group]
-    validation = [splits.validation for splits in sources] if settings.fit_on == "train" else []
-    origin = start or find_base_model(settings.base_model, settings.revision)
-    if isinstance(origin, ModelRef):
-        inputs, facts = {"start": origin.digest}, {}
-    else:
-        inputs = {"base_model_revision": origin.revision}
-        facts = {"base_model": settings.base_model, **inputs}
+class SummarizerPlan:
+    """One fine-tuning: what identifies it, and what it reads. Sources are mixed equally."""
 
-    def work(step: Step) -> ModelRef:
+    def __init__(
+        self,
+        settings: SummarizerSettings,
+        seed: int,
+        sources: Sequence[SourceSplits],
+        start: ModelRef | None,
+    ) -> None:
+        self._settings, self._seed = settings, seed
+        self._groups = [fitted_splits(splits, settings) for splits in sources]
+        self._held_out = [splits.validation for splits in sources if settings.fit_on == "train"]
+        self._start = start or find_base_model(settings.base_model, settings.revision)
+        self.train = [split for group in self._groups for split in group]
+        self.identity = {**settings.learning("further_epochs"), "seed": seed}
+        self.inputs = split_digests("train", self.train) | split_digests("held_out", self._held_out)
+        self.facts: dict[str, str] = {}
+        if isinstance(self._start, ModelRef):
+            self.inputs["start"] = self._start.digest
+        else:
+            self.inputs["base_model_revision"] = revision = self._start.revision
+            self.facts = {"base_model": settings.base_model, "base_model_revision": revision}
+
+    def lesson(self, step: Step) -> Lesson:
+        start = self._start
+        held_out = [[split] for split in self._held_out]
+        return Lesson(
+            Summarize(settings=self._settings),
+            start=fetch(step.store, start) if isinstance(start, ModelRef) else start.folder,
+            seed=self._seed,
+            train=self._rows(step, self._groups),
+            validation=self._rows(step, held_out, MOST_VALIDATION_ROWS // len(self._groups)),
+        )
+
+    def _rows(
+        self, step: Step, groups: Sequence[Sequence[Split]], *limits: int
+    ) -> Iterator[tuple[str, str]]:
         from ..models.inputs import model_input, tidy
 
-        def rows(reports: Iterable[Report]) -> Iterator[tuple[str, str]]:
-            for report in reports:
-                background = report.background if settings.use_background else ""
+        sizes = [sum(split.count for split in group) for group in groups]
+        for group in groups:
+            for report in sample_of(step, group, min([*sizes, *limits]), self._seed):
+                background = report.background if self._settings.use_background else ""
                 yield model_input(report.findings, background), tidy(report.impression)
 
-        def equal_mix(groups: Sequence[Sequence[Split]], most: float) -> Iterator[Report]:
-            each = min((sum(split.count for split in group) for group in groups), default=0)
-            for group in groups:
-                yield from sample_of(step, group, int(min(each, most)), seed)
 
+def train_summarizer(run: Run, dataset: Dataset, source: str, start: ModelRef | None) -> ModelRef:
+    settings = run.settings.summarizer
+    if source != dataset.base_source:
+        settings = settings.model_copy(update={"epochs": settings.further_epochs})
+    plan = SummarizerPlan(settings, run.settings.seed, sources_behind(dataset, source), start)
+
+    def work(step: Step) -> ModelRef:
         return fit_part(
             step,
             summarizer_name(source),
-            Summarize(settings=settings),
-            start=fetch(step.store, origin) if isinstance(origin, ModelRef) else origin.folder,
-            seed=seed,
-            train=rows(equal_mix(groups, float("inf"))),
-            validation=rows(
-                equal_mix([[split] for split in validation], MOST_VALIDATION_ROWS / len(sources))
-            ),
-            trained_on=train,
+            plan.lesson(step),
+            trained_on=plan.train,
+            facts={**plan.facts, "source": source},
             parent=start,
-            facts={**facts, "source": source},
         )
 
-    learning = {
-        name: value for name, value in settings.learning().items() if name != "further_epochs"
-    }
     return run_step(
         run,
         f"summarizer-{source}",
-        settings={**learning, "seed": seed},
-        inputs=inputs | split_digests("train", train) | split_digests("validation", validation),
-        code=(*TRAINING_CODE, "steps/train_summarizer.py"),
+        settings=plan.identity,
+        inputs=plan.inputs,
+        code=SUMMARIZER_CODE,
         result=ModelRef,
         work=work,
     )

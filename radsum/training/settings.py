@@ -45,9 +45,9 @@ class TrainingSettings(Frozen):
             raise ValueError("batch_size must be at least accumulation times processes")
         return self
 
-    def learning(self) -> dict[str, object]:
+    def learning(self, *unused: str) -> dict[str, object]:
         """The settings that decide the result, so that a run resumes on other hardware."""
-        return self.model_dump(mode="json", exclude=_EXECUTION)
+        return self.model_dump(mode="json", exclude={*_EXECUTION, *unused})
 
 
 class TaskMix(Frozen):

@@ -1,0 +1,170 @@
+"""The optional search: training trials, then the decoding grid, both scored on validation."""
+
+import math
+from collections.abc import Mapping
+from itertools import product
+from pathlib import Path
+
+from ..data.dataset import Dataset
+from ..errors import InputError
+from ..models.decoding import DecodingSettings
+from ..models.labelers import load_labeler
+from ..progress import Progress, say
+from ..registry.models import fetch
+from ..registry.refs import ModelRef
+from ..training.job import MODEL_FOLDER
+from ..training.search import Choice, Hopeless, Tried, best_choice
+from ..training.settings import SummarizerSettings
+from .fitting import checkpoint_key, fit, reports_in, sample_of
+from .run import Run, Step, run_step
+from .train_summarizer import SUMMARIZER_CODE, SummarizerPlan, train_summarizer
+
+_CODE = (*SUMMARIZER_CODE, "steps/search.py", "models", "evaluation", "clinical")
+
+
+class _PrunedError(Exception):
+    pass
+
+
+def search(run: Run, dataset: Dataset, pretrained: ModelRef | None) -> Run:
+    """The same run, with the best settings in place of the given ones."""
+    space = run.settings.search
+    if not space.enabled:
+        return run
+    if not dataset.sources[dataset.base_source].validation.count:
+        raise InputError(f"The search needs validation reports of {dataset.base_source}.")
+    # A refit has trained on validation, so choices are made on the plain fit.
+    plain = _changed(run, {"fit_on": "train"})
+
+    def attempt(number: int, choice: Choice, hopeless: Hopeless) -> Tried:
+        return _trial(_changed(plain, choice), dataset, pretrained, number, hopeless)
+
+    choice = best_choice(space, run.settings.seed, attempt) if space.trials else {}
+    best = _changed(plain, choice)
+    decoding = _grid(
+        best, dataset, train_summarizer(best, dataset, dataset.base_source, pretrained)
+    )
+    say(f"search: chose {choice | decoding.model_dump()}")
+    tuned = _changed(run, choice).settings
+    ensemble = tuned.ensemble.model_copy(update={"decoding": decoding})
+    return run.model_copy(update={"settings": tuned.model_copy(update={"ensemble": ensemble})})
+
+
+def _changed(run: Run, changes: Mapping[str, object]) -> Run:
+    summarizer = SummarizerSettings.model_validate(
+        {**run.settings.summarizer.model_dump(), **changes}
+    )
+    settings = run.settings.model_copy(update={"summarizer": summarizer})
+    return run.model_copy(update={"settings": settings})
+
+
+def _trial(
+    run: Run, dataset: Dataset, start: ModelRef | None, number: int, hopeless: Hopeless
+) -> Tried:
+    base = dataset.sources[dataset.base_source]
+    plan = SummarizerPlan(run.settings.summarizer, run.settings.seed, [base], start)
+
+    def work(step: Step) -> Tried:
+        losses: list[float] = []
+
+        def record(values: Mapping[str, float], at: int) -> None:
+            step.log_metrics(values, at)
+            if "validation_loss" in values:
+                losses.append(values["validation_loss"])
+                epoch = at * run.settings.summarizer.batch_size // base.train.count - 1
+                if epoch == len(losses) - 1 and hopeless(epoch, losses[-1]):
+                    raise _PrunedError
+
+        try:
+            fit(step, plan.lesson(step), record)
+            judge = _Judge(step, run, dataset, step.scratch / MODEL_FOLDER)
+            score = judge.score(run.settings.ensemble.decoding)
+            step.log_metrics({"harmonic_mean": score})
+        except _PrunedError:
+            score = None
+        step.log_metrics({"pruned": score is None})
+        step.store.workspace.delete(checkpoint_key(step))
+        return Tried(losses=tuple(losses), score=score)
+
+    return run_step(
+        run,
+        f"search-trial-{number + 1}",
+        settings=plan.identity | _scoring_identity(run),
+        inputs=plan.inputs,
+        code=_CODE,
+        result=Tried,
+        work=work,
+    )
+
+
+def _grid(run: Run, dataset: Dataset, summarizer: ModelRef) -> DecodingSettings:
+    space = run.settings.search
+    grid = [
+        run.settings.ensemble.decoding.model_copy(
+            update={"beams": beams, "max_tokens": tokens, "no_repeat_ngram": ngram}
+        )
+        for beams, tokens, ngram in product(space.beams, space.max_tokens, space.no_repeat_ngram)
+    ]
+
+    def work(step: Step) -> DecodingSettings:
+        judge = _Judge(step, run, dataset, fetch(step.store, summarizer))
+        progress, scores = Progress("decoding setting", len(grid)), []
+        for place, decoding in enumerate(grid):
+            scores.append(judge.score(decoding))
+            step.log_metrics({"harmonic_mean": scores[-1], **decoding.model_dump()}, place)
+            progress.advance()
+        return grid[scores.index(max(scores))]
+
+    return run_step(
+        run,
+        "search-decoding",
+        settings=_scoring_identity(run),
+        inputs={
+            "summarizer": summarizer.digest,
+            "validation": dataset.sources[dataset.base_source].validation.digest,
+        },
+        code=_CODE,
+        result=DecodingSettings,
+        work=work,
+    )
+
+
+def _scoring_identity(run: Run) -> dict[str, object]:
+    return {
+        "decoding": run.settings.ensemble.decoding.model_dump(),
+        "evaluation": run.settings.evaluation.model_dump(mode="json"),
+        "labeler": load_labeler(run.settings.labeler).name,
+        "search": run.settings.search.model_dump(mode="json", exclude={"trials"}),
+    }
+
+
+class _Judge:
+    """Scores a summarizer's best beam, exported as it would be served."""
+
+    def __init__(self, step: Step, run: Run, dataset: Dataset, trained: Path) -> None:
+        from ..evaluation.statistics import Scorer
+        from ..models.export import export_summarizer
+        from ..models.inputs import model_input
+        from ..models.runtime import Decoder
+
+        settings, base = run.settings, dataset.sources[dataset.base_source]
+        folder = step.scratch / "export"
+        tokens = settings.summarizer.input_tokens
+        export_summarizer(trained, folder, reports_in(step, [base.train]), tokens)
+        self._decoder = Decoder(folder)
+        self._scorer = Scorer(load_labeler(settings.labeler), settings.evaluation)
+        self._reports = list(
+            sample_of(step, [base.validation], settings.search.reports, settings.seed)
+        )
+        self._texts = [
+            model_input(report.findings, report.background * settings.summarizer.use_background)
+            for report in self._reports
+        ]
+
+    def score(self, decoding: DecodingSettings) -> float:
+        from ..evaluation.metrics import scores, totals
+
+        outputs = [beams[0].text for beams in self._decoder.decode(self._texts, decoding)]
+        statistics = self._scorer.statistics(self._reports, {"trial": outputs})["trial"]
+        mean = float(scores(totals(statistics))["harmonic_mean"])
+        return 0.0 if math.isnan(mean) else mean
