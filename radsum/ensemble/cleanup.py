@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _FIRST_NUMBER = re.compile(r"\s*1[.)](?!\d)")
 # After a sentence's end, so that "1.5 cm", "T12." and "grade 1." survive.
-_LIST_NUMBER = re.compile(r"(?:^|(?<=[.;:]\s)|(?<=[a-z]\.))\d{1,2}[.)](?!\d)\s*")
+_LIST_NUMBER = re.compile(r"(?:^|(?<=[.;]\s)|(?<=[a-z]\.))\d{1,2}[.)](?!\d)\s*")
 _BLANK = re.compile(r"\[\*\*.*?\*\*\]|_{2,}|\bX{4}\b")
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,;:](?!\d))")
 _STRAY_MARKS = re.compile(r"^[.,;: ]+(?!\d)|(?<=\.)[.,]+|[,;:]+(?=[.,])")
