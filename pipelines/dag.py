@@ -14,6 +14,7 @@ from ..components.pretrain import pretrain
 from ..components.promote import promote
 from ..components.register import register
 from ..components.retraining_due import retraining_due
+from ..components.search import search
 from ..components.start import start
 from ..components.train_base_summarizer import train_base_summarizer
 from ..components.train_predictor import train_predictor
@@ -58,17 +59,20 @@ def build_pipeline(parallelism: int | None = None) -> Any:
 
 def _retrain(run: str, dataset: str, summarizers: Any) -> None:
     step = partial(_output, run=run, dataset=dataset)
-    base = step(train_base_summarizer, pretrained=step(pretrain))
+    pretrained = step(pretrain)
+    tuned = step(search, pretrained=pretrained)
+    base = step(train_base_summarizer, run=tuned, pretrained=pretrained)
     sources = _output(list_sources, dataset=dataset)
     candidate = step(
         assemble,
-        summarizers=step(summarizers, sources=sources, base=base),
+        run=tuned,
+        summarizers=step(summarizers, run=tuned, sources=sources, base=base),
         predictor=step(train_predictor),
         router=step(train_router),
     )
-    evaluation = step(evaluate, candidate=candidate)
-    version = _output(register, run=run, candidate=candidate, evaluation=evaluation)
-    step(promote, version=version, evaluation=evaluation)
+    evaluation = step(evaluate, run=tuned, candidate=candidate)
+    version = _output(register, run=tuned, candidate=candidate, evaluation=evaluation)
+    step(promote, run=tuned, version=version, evaluation=evaluation)
 
 
 def _output(component: Any, **inputs: object) -> Any:

@@ -8,6 +8,7 @@ from ..evaluation.settings import EvaluationSettings
 from ..models.labelers import LabelerSettings
 from ..registry.gate_settings import PromotionSettings
 from ..schema import Frozen
+from ..training.search_settings import SearchSettings
 from ..training.settings import (
     PredictorSettings,
     PretrainSettings,
@@ -21,6 +22,7 @@ class RunSettings(Frozen):
     data: DataSettings
     labeler: LabelerSettings = LabelerSettings()
     pretrain: PretrainSettings = PretrainSettings()
+    search: SearchSettings = SearchSettings()
     summarizer: SummarizerSettings = SummarizerSettings()
     predictor: PredictorSettings = PredictorSettings()
     router: RouterSettings = RouterSettings()
