@@ -1,0 +1,1 @@
+"""One module per format, each turning an open file into rows."""

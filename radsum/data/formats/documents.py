@@ -1,0 +1,85 @@
+"""Files that are one report each (free text, MIMIC-CXR, Open-i), and RadSum23's file pairs."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import PurePosixPath
+
+from ..columns import Row
+from ..limits import MAX_DOCUMENT_BYTES, MAX_REPORT_CHARACTERS, REPORT_TOO_LONG, FileError
+from ..locations import FINDINGS_FILE
+from ..sections import split_sections
+from ..settings import Column, ReadSettings
+from ..unpack import Entry
+from .decoding import open_text, read_lines
+
+_MIMIC = re.compile(r"(?:^|/)(?:p(\d{8})/)?s(\d{8})\.txt$")
+_OPENI_LABELS: tuple[Column, ...] = ("indication", "comparison", "findings", "impression")
+
+
+def read_free_text(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+    with open_text(entry, settings) as stream:
+        text = stream.read(MAX_REPORT_CHARACTERS + 1).removeprefix("\ufeff")
+    if len(text) > MAX_REPORT_CHARACTERS:
+        raise FileError(entry.shown, REPORT_TOO_LONG)
+    if _holds_several(text):
+        cause = "it holds several reports; give each its own file, or its own row of a table"
+        raise FileError(entry.shown, cause)
+    yield Row("", {**file_ids(entry), "text": text})
+
+
+def _holds_several(text: str) -> bool:
+    headed = (each.kind for each in split_sections(text) if each.body > each.start)
+    order = "".join(kind[0] for kind in headed if kind in ("findings", "impression"))
+    return re.search("f+i+f+i", order) is not None
+
+
+def file_ids(entry: Entry) -> dict[Column, object]:
+    if mimic := _MIMIC.search(entry.name):
+        return {"id": mimic[2], "patient_id": mimic[1]}
+    if entry.name == "stdin":
+        return {}
+    path = PurePosixPath(entry.name)
+    # A name such as report.txt tells reports apart only with its folder.
+    return {"id": path.stem if re.search(r"\d", path.stem) else str(path.parent / path.stem)}
+
+
+def read_openi(entry: Entry) -> Iterator[Row]:
+    from defusedxml import DefusedXmlException, ElementTree
+
+    content = entry.stream.read(MAX_DOCUMENT_BYTES)
+    try:
+        root = ElementTree.fromstring(content)
+    except DefusedXmlException:
+        raise FileError(entry.shown, "XML that declares entities is refused") from None
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        line = f", line {error.position[0]}" if isinstance(error, ElementTree.ParseError) else ""
+        cause = "it is not well-formed XML in the encoding that it declares"
+        raise FileError(entry.shown + line, cause) from None
+    if root.find(".//AbstractText") is None:
+        raise FileError(entry.shown, "it is XML, but not Open-i's: it has no AbstractText")
+    citations = root.findall("eCitation") or [root]
+    for number, citation in enumerate(citations, 1):
+        texts = {
+            each.get("Label", "").lower(): "".join(each.itertext())
+            for each in citation.iter("AbstractText")
+        }
+        # The bare number is the id that MEDIQA gives the same report.
+        ids = (each.get("id") for tag in ("IUXRId", "pmcId", "uId") for each in citation.iter(tag))
+        cells: dict[Column, object] = {label: texts.get(label) for label in _OPENI_LABELS}
+        cells["id"] = next(filter(None, ids), None) or file_ids(entry).get("id")
+        yield Row(f"citation {number}" if len(citations) > 1 else "", cells)
+
+
+def read_pair(findings: Entry, impressions: Entry | None, settings: ReadSettings) -> Iterator[Row]:
+    stem = findings.name.removesuffix(FINDINGS_FILE)
+    conclusions = read_lines(impressions, settings) if impressions else ()
+    pairs = zip_longest(read_lines(findings, settings), conclusions)
+    for number, (body, impression) in enumerate(pairs, 1):
+        if not (body or "").strip() and not (impression or "").strip():
+            continue
+        if impressions and None in (body, impression):
+            cause = "the findings and impression files have different numbers of lines"
+            raise FileError(f"{findings.shown}, line {number}", cause)
+        cells = {"id": f"{stem}-{number}", "findings": body, "impression": impression}
+        yield Row(f"line {number}", cells)  # type: ignore[arg-type]

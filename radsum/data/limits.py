@@ -1,0 +1,19 @@
+"""The largest inputs that are read. Each is well above real use."""
+
+from ..errors import InputError
+
+MAX_REPORT_CHARACTERS = 100_000
+MAX_DOCUMENT_BYTES = 64 << 20  # What is parsed in one piece: a line, a FHIR bundle, a message.
+MAX_FILE_BYTES = 32 << 30
+MAX_EXPANSION = 200  # Times a file's own size, once past MAX_DOCUMENT_BYTES.
+MAX_NESTING = 3
+
+REPORT_TOO_LONG = f"the report is longer than the limit of {MAX_REPORT_CHARACTERS:,} characters"
+
+
+class FileError(InputError):
+    """A file that can't be read any further."""
+
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(f"{place}: {cause}.")
+        self.cause = cause
