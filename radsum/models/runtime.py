@@ -50,16 +50,17 @@ class Decoder:
         ]
         results = self._translator.translate_batch(
             sources,
+            target_prefix=[["<s>"]] * len(sources),
             max_batch_size=1,
             beam_size=settings.beams,
             num_hypotheses=settings.beams,
             length_penalty=settings.length_penalty,
             no_repeat_ngram_size=settings.no_repeat_ngram,
-            max_decoding_length=settings.max_tokens,
+            max_decoding_length=settings.max_tokens + 1,
             max_input_length=0,
             use_vmap=True,
             disable_unk=True,
-            suppress_sequences=[["<s>"]],
+            suppress_sequences=[["<s>", "<s>"]],
             return_scores=True,
             return_end_token=True,
         )
@@ -73,7 +74,8 @@ class Decoder:
 
     def _text(self, tokens: list[str]) -> str:
         ended = tokens[-1:] == ["</s>"]
-        text: str = self._tokenizer.decoder.decode(tokens[:-1] if ended else tokens).strip()
+        spoken = [token for token in tokens if token not in ("<s>", "</s>")]
+        text: str = self._tokenizer.decoder.decode(spoken).strip()
         # A sentence that the length limit cut could say the opposite of the whole one.
         return text if ended else text[: text.rfind(". ") + 1]
 

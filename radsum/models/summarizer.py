@@ -31,8 +31,6 @@ def load_summarizer(folder: Path) -> Any:
         model = load_weights(BartForConditionalGeneration, folder)
     if getattr(model.config, "shared_halves", False):
         _share_halves(model.model.encoder, model.model.decoder)
-    # Starting at <s> saves the step that BART would spend on writing it.
-    model.config.decoder_start_token_id = model.config.bos_token_id
     model.final_logits_bias.zero_()
     return model
 
@@ -54,6 +52,7 @@ def save_summarizer(start: Path, weights: Mapping[str, Tensor], folder: Path) ->
         bos_token_id=config.bos_token_id,
         eos_token_id=config.eos_token_id,
         pad_token_id=config.pad_token_id,
+        forced_bos_token_id=config.bos_token_id,
         decoder_start_token_id=config.decoder_start_token_id,
     )
     save_with_tokenizer(plain, start, folder)

@@ -95,11 +95,12 @@ class _Writer:
         first, last = self._config.bos_token_id, self._config.eos_token_id
         room = self._config.max_position_embeddings - 2
         sources = [[first, *source[:room], last] for source, _ in pairs]
-        targets = [target[:room] for _, target in pairs]
+        # BART's first decoder position hardly sees the input, so it must be spent on <s>.
+        targets = [[first, *target[:room]] for _, target in pairs]
         batch = PackedPairs(
             source=self._vocabulary.pack(sources),
             source_lengths=[len(source) for source in sources],
-            decoder_input=self._vocabulary.pack([[first, *target] for target in targets]),
+            decoder_input=self._vocabulary.pack([[last, *target] for target in targets]),
             labels=self._vocabulary.pack([[*target, last] for target in targets]),
             target_lengths=[len(target) + 1 for target in targets],
         )

@@ -23,7 +23,7 @@ def transformers_loss(folder, pairs):
     tokenizer = AutoTokenizer.from_pretrained(folder)
     sources, targets = ([f" {text}" for text in texts] for texts in zip(*pairs, strict=True))
     inputs = tokenizer(sources, text_target=targets, padding=True, return_tensors="pt")
-    labels = inputs.pop("labels")[:, 1:]
+    labels = inputs.pop("labels")
     labels = labels.masked_fill(labels == tokenizer.pad_token_id, -100)
     return model(**inputs, labels=labels).loss.item()
 
