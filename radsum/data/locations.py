@@ -1,15 +1,16 @@
 """The files behind a path: one file, a folder, stdin (`-`) or an s3:// key or prefix."""
 
+import hashlib
 import os
 import re
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from .limits import MAX_FILE_BYTES, FileError
 
@@ -31,6 +32,7 @@ class InputFile:
     size: int
     open: Callable[[], IO[bytes]]
     is_member: bool = False
+    etag: str = ""  # S3's own hash, which saves a second download.
 
 
 def list_files(path: str) -> list[InputFile]:
@@ -50,6 +52,18 @@ def list_files(path: str) -> list[InputFile]:
     for file in files:
         _check_size(file.size, file.shown)
     return files
+
+
+def files_digest(files: Sequence[InputFile]) -> str:
+    """One hash of the files' names and contents."""
+    digest = hashlib.sha256()
+    for file in files:
+        content = file.etag
+        if not content:
+            with file.open() as stream:
+                content = hashlib.file_digest(cast(Any, stream), "sha256").hexdigest()
+        digest.update(f"{file.name!a} {content}\n".encode())
+    return digest.hexdigest()
 
 
 def may_hold_reports(name: str) -> bool:
@@ -141,17 +155,19 @@ def _list_s3(path: str) -> list[InputFile]:
         pages = client.get_paginator("list_objects_v2").paginate(
             Bucket=bucket, Prefix=key.removesuffix(FINDINGS_FILE).removesuffix(IMPRESSION_FILE)
         )
-        sizes = {each["Key"]: each["Size"] for page in pages for each in page.get("Contents", ())}
+        objects = {each["Key"]: each for page in pages for each in page.get("Contents", ())}
 
     def file(found: str, name: str, shown: str, is_member: bool) -> InputFile:
         opener = partial(_download, client, bucket, found, shown)
-        return InputFile(name, shown, sizes[found], opener, is_member)
+        return InputFile(
+            name, shown, objects[found]["Size"], opener, is_member, objects[found]["ETag"]
+        )
 
-    if key in sizes and not key.endswith("/"):
-        named = [each for each in (key, _partner(key)) if each and each in sizes]
+    if key in objects and not key.endswith("/"):
+        named = [each for each in (key, _partner(key)) if each and each in objects]
         return [file(k, k.rpartition("/")[2], f"s3://{bucket}/{k}", False) for k in named]
     folder = f"{key.rstrip('/')}/".lstrip("/")
-    names = (found.removeprefix(folder) for found in sizes if found.startswith(folder))
+    names = (found.removeprefix(folder) for found in objects if found.startswith(folder))
     kept = sorted((name for name in names if name and may_hold_reports(name)), key=_name_order)
     return [
         file(folder + name, name, member_place(path, name, number), True)

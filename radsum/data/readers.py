@@ -17,7 +17,7 @@ from .sections import opening_kind
 from .settings import ReadSettings
 from .unpack import ArchiveError, Entry, unpack
 
-__all__ = ["ReadSettings", "Unreadable", "read_files", "read_reports"]
+__all__ = ["ReadSettings", "Unreadable", "read_files", "read_reports", "read_rows"]
 
 TextReader = Callable[[Entry, ReadSettings], Iterator[Row]]
 _DEFAULTS = ReadSettings()
@@ -43,11 +43,16 @@ def read_reports(path: str, settings: ReadSettings = _DEFAULTS) -> Iterator[Repo
         raise FileError("stdin" if path == "-" else path, "it holds no reports")
 
 
-def read_files(
-    files: Iterable[InputFile], settings: ReadSettings, read_text: TextReader = read_free_text
-) -> Iterator[Report | Unreadable]:
+def read_files(files: Iterable[InputFile], settings: ReadSettings) -> Iterator[Report | Unreadable]:
+    return (item for _, item in read_rows(files, settings, read_free_text))
+
+
+def read_rows(
+    files: Iterable[InputFile], settings: ReadSettings, read_text: TextReader
+) -> Iterator[tuple[Row, Report | Unreadable]]:
+    """Each row beside what was made of it. `read_text` reads the files that are plain text."""
     for number, (file, row) in enumerate(_rows(files, settings, read_text), 1):
-        yield build_report(row, file, number, settings)
+        yield row, build_report(row, file, number, settings)
 
 
 def _rows(

@@ -12,7 +12,7 @@ from .report import Report
 from .sample_conditions import CONDITIONS, Condition, Wording
 
 SAMPLE_SIZES = {"structured": 220, "narrative": 180}
-SAMPLE_SEED = 0
+SAMPLE_SEED = 67  # One that gives each style at least 20 test reports.
 _FOLDER = Path(__file__).parent / "samples"
 
 _ROUTINE_REASONS = ("cough", "chest tightness", "preoperative assessment", "wheeze", "fatigue")
@@ -25,7 +25,11 @@ _NORMAL = {
             "uniform aeration, negative for nodule or consolidation",
         ),
         "pleura": ("negative for effusion or pneumothorax", "sharp sulci, negative for effusion"),
-        "heart": ("normal caliber, midline trachea", "nonenlarged, smooth hilar outlines"),
+        "heart": ("normal caliber and configuration", "nonenlarged on this projection"),
+        "mediastinum": (
+            "midline trachea, smooth hilar outlines",
+            "nonwidened, left aortic arch, symmetric hila",
+        ),
         "bones": ("negative for fracture", "age-appropriate mineralization", "aligned, intact"),
     },
     "narrative": {

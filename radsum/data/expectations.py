@@ -1,0 +1,117 @@
+"""The Great Expectations suites: one for each report, and one for the splits as a whole."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from .report import Report
+
+NO_FINDINGS = "no findings"
+NO_IMPRESSION = "no impression"
+SWAPPED = "findings and impression look swapped"
+LEAKED = "impression is copied inside the findings"
+IDENTIFIER = "an identifier is left in the text"
+UNIQUE_IDS = "no id is kept twice in a source"
+ONE_SPLIT = "no patient or report is kept in two splits"
+
+TEXT_COLUMNS = ("id", "patient_id", "findings", "background", "impression", "date", "drafted_by")
+_IDENTIFIERS = "(?i)" + "|".join(
+    (
+        r"(?:\(\d{3}\) ?|\b\d{3}[-. ])\d{3}[-. ]\d{4}\b|\+\d[\d ()-]{9,18}\d",  # Telephone.
+        r"\b(?:phone|tel|pager|fax|call)\W{1,3}\d{3}[-. ]\d{4}\b",
+        r"\b\d{3}-\d\d-\d{4}\b",  # Social security.
+        r"\b(?:mrn|mr ?#|record|patient id|accession|account)(?: number| no)?\W{0,4}[a-z]{0,3}\d{5}",
+        r"\b[a-z]{0,3}(?:\d{7}|\d{9,}|(?:[03-9]\d|1[0-8]|2[1-9])\d{6})\b",  # But not 20240131.
+        r"\b(?:dob|date of birth)\W{0,3}\d",
+        r"\w@[a-z0-9-]{1,63}\.[a-z]{2}",
+    )
+)
+_IMPRESSION_HEADER = re.compile(r"(?:^|[.\n] ?)(?:impression|conclusion|opinion)s? ?:")
+
+
+def report_suite(team_file: str | None) -> list[Any]:
+    """Each description is the reason for which a report that fails is set aside."""
+    from great_expectations import expectations as gxe
+
+    suite = [
+        gxe.ExpectColumnValuesToMatchRegex(column=column, regex=r"[^\s_.,-]", description=reason)
+        for column, reason in (("findings", NO_FINDINGS), ("impression", NO_IMPRESSION))
+    ]
+    suite += [
+        gxe.ExpectColumnValuesToBeInSet(column=column, value_set=[False], description=reason)
+        for column, reason in (("looks_swapped", SWAPPED), ("impression_in_findings", LEAKED))
+    ]
+    suite.append(
+        gxe.ExpectColumnValuesToNotMatchRegex(
+            column="all_text", regex=_IDENTIFIERS, description=IDENTIFIER
+        )
+    )
+    return suite + (team_expectations(team_file) if team_file else [])
+
+
+def split_suite() -> list[Any]:
+    from great_expectations import expectations as gxe
+
+    return [
+        gxe.ExpectColumnValuesToBeUnique(column="report", description=UNIQUE_IDS),
+        gxe.ExpectColumnValuesToBeBetween(column="splits", max_value=1, description=ONE_SPLIT),
+    ]
+
+
+def report_frame(reports: Sequence[Report]) -> Any:
+    import pandas
+
+    columns: dict[str, list[Any]] = {
+        name: [getattr(report, name) for report in reports] for name in TEXT_COLUMNS
+    }
+    columns["all_text"] = [f"{r.background}\n{r.findings}\n{r.impression}" for r in reports]
+    columns["looks_swapped"] = list(map(_looks_swapped, reports))
+    columns["impression_in_findings"] = list(map(_impression_in_findings, reports))
+    return pandas.DataFrame(columns)
+
+
+def _looks_swapped(report: Report) -> bool:
+    findings, impression = report.findings, report.impression
+    if impression[:9].lower() == "findings:" and findings[:9].lower() != "findings:":
+        return True
+    return len(impression) > max(1.5 * len(findings), 80)
+
+
+def _impression_in_findings(report: Report) -> bool:
+    """A short impression often repeats one sentence from the middle: that is honest work."""
+    findings, impression = report.findings.lower(), report.impression.lower().rstrip(". ")
+    if ":" in findings and _IMPRESSION_HEADER.search(findings):
+        return True
+    if not impression or impression not in findings:
+        return False
+    words = impression.count(" ") + 1
+    return words >= 12 or (words >= 3 and findings.rstrip(". ").endswith(impression))
+
+
+def team_expectations(path: str) -> list[Any]:
+    """A suite as Great Expectations saves it, in JSON or YAML."""
+    import yaml
+    from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
+
+    try:
+        listed = list(yaml.safe_load(Path(path).expanduser().read_bytes())["expectations"])
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except (yaml.YAMLError, TypeError, KeyError):
+        raise InputError(f"{path}: it is not JSON or YAML with a list `expectations`.") from None
+    columns = set(report_frame([]).columns)
+    suite = []
+    for number, given in enumerate(listed, 1):
+        place = f"{path}, expectation {number}"
+        try:
+            expectation = ExpectationConfiguration(**{**given, "id": None}).to_domain_obj()
+        except Exception:
+            raise InputError(f"{place}: its type or its kwargs are not valid.") from None
+        column = getattr(expectation, "column", None)
+        if column is not None and column not in columns:
+            raise InputError(f"{place}: its column must be one of {', '.join(sorted(columns))}.")
+        expectation.description = expectation.description or f"{given['type']} ({number})"
+        suite.append(expectation)
+    return suite

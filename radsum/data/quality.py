@@ -1,0 +1,114 @@
+"""The result of validation, fit for a log: counts and places, never text or ids."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Literal
+
+from ..schema import Frozen
+from .expectations import NO_FINDINGS, NO_IMPRESSION
+from .intake import PARTS, Fact, Intake
+
+_PLACES_SHOWN = 20
+_ODD_DATE = "date not understood; set data.read.date_format"
+Action = Literal["unusable", "left out", "kept"]
+
+
+class Problem(Frozen):
+    reason: str
+    action: Action
+    count: int
+    places: tuple[str, ...]  # The first few.
+
+
+class InputQuality(Frozen):
+    name: str
+    read: int
+    kept: dict[str, int]  # By split.
+    drafted: int
+    unusable_share: float
+    problems: tuple[Problem, ...]
+    stop: str  # Why a run can't go on with it, or empty.
+
+
+class Quality(Frozen):
+    format: Literal[1] = 1
+    expectations: tuple[str, ...]
+    inputs: tuple[InputQuality, ...]
+
+    @property
+    def stops(self) -> list[str]:
+        return [f"{each.name}: {each.stop}" for each in self.inputs if each.stop]
+
+    def lines(self) -> list[str]:
+        """The result in words: a line for each input, and one for each of its problems."""
+        lines = []
+        for each in self.inputs:
+            kept = (
+                ", ".join(f"{count:,} {part}" for part, count in each.kept.items()) or "none kept"
+            )
+            drafted = f"; {each.drafted:,} drafted by a model" if each.drafted else ""
+            lines.append(f"{each.name}: {each.read:,} read; {kept}{drafted}")
+            for problem in each.problems:
+                first = f" (first at {problem.places[0]})" if problem.places else ""
+                lines.append(f"  {problem.count:,} {problem.action}: {problem.reason}{first}")
+        return lines
+
+
+def input_quality(
+    name: str, intake: Intake, batch_failures: Iterable[tuple[str, bool]], max_share: float
+) -> InputQuality:
+    counts: Counter[tuple[str, Action]] = Counter()
+    places: defaultdict[tuple[str, Action], list[str]] = defaultdict(list)
+    for fact in intake.facts:
+        for problem in _problems(fact):
+            counts[problem] += 1
+            if counts[problem] <= _PLACES_SHOWN:
+                places[problem].append(fact.place)
+    problems = [
+        Problem(reason=reason, action=action, count=count, places=tuple(places[reason, action]))
+        for (reason, action), count in counts.most_common()
+    ]
+    # Drafts and earlier revisions are no reports of their own, and would dilute the share.
+    judged = sum(fact.stands or fact.unusable for fact in intake.facts)
+    unusable = sum(fact.unusable for fact in intake.facts)
+    stop = ""
+    if not judged:
+        stop = "it holds no final reports."
+    elif unusable > max_share * judged:
+        stop = _too_many(unusable, judged, max_share, problems)
+    for failed, critical in dict(batch_failures).items():
+        action: Action = "unusable" if critical else "kept"
+        problems.append(Problem(reason=failed, action=action, count=judged, places=()))
+        if critical:
+            stop = stop or f"as a whole it fails the expectation '{failed}'."
+    kept = Counter(fact.part for fact in intake.kept())
+    return InputQuality(
+        name=name,
+        read=len(intake.facts),
+        kept={part: kept[part] for part in PARTS if kept[part]},
+        drafted=sum(fact.drafted and fact.stands for fact in intake.facts),
+        unusable_share=unusable / max(judged, 1),
+        problems=tuple(problems),
+        stop=stop,
+    )
+
+
+def _problems(fact: Fact) -> list[tuple[str, Action]]:
+    if fact.reason:
+        return [(fact.reason, "unusable" if fact.unusable else "left out")]
+    return [(doubt, "kept") for doubt in (*fact.doubts, *[_ODD_DATE] * fact.odd_date)]
+
+
+def _too_many(unusable: int, judged: int, max_share: float, problems: list[Problem]) -> str:
+    causes = "; ".join(
+        f"{each.reason} ({each.count:,}, first at {each.places[0]})"
+        for each in problems
+        if each.action != "left out"
+    )
+    message = (
+        f"{unusable:,} of {judged:,} reports are unusable, more than the {max_share:.0%} "
+        f"that data.max_unusable_share allows: {causes}."
+    )
+    if any(p.reason in (NO_FINDINGS, NO_IMPRESSION) and p.count == judged for p in problems):
+        message += " If that column has an unusual name, give it in data.read.columns or --column."
+    return message

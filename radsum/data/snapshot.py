@@ -1,0 +1,159 @@
+"""Read, validate and split every source as it is now, and store the splits."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import progress
+from ..errors import InputError
+from .dataset import SourceSplits, Split
+from .intake import EXCLUDED, PARTS, Fact, Intake
+from .locations import InputFile
+from .quality import InputQuality, Quality, input_quality
+from .readers import read_files
+from .report import Report
+from .settings import DataSettings
+from .splits import apply_window, hashed_part, keep_apart
+from .validation import Validator
+from .workspace import Workspace
+
+_SAY_EVERY = 100_000
+Files = Mapping[str, Sequence[InputFile]]  # By the path that was given.
+IsExcluded = Callable[[Report], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    sources: Mapping[str, Sequence[Intake]]  # Each source's reports, then its test set if any.
+    quality: Quality
+    settings: DataSettings
+
+    def held_out(self) -> Iterator[Report]:
+        """The validation and test reports, and those that would be but for a fault."""
+        for intakes in self.sources.values():
+            for intake in intakes:
+                yield from intake.reports(lambda fact: fact.part != "train")
+
+    def store(self, workspace: Workspace, scratch: Path) -> dict[str, SourceSplits]:
+        return {name: self._store(name, workspace, scratch) for name in self.sources}
+
+    def _store(self, name: str, workspace: Workspace, scratch: Path) -> SourceSplits:
+        intakes = self.sources[name]
+
+        def stored(wanted: Callable[[Fact], bool]) -> Split:
+            rows = (row for intake in intakes for row in intake.lines())
+            lines = (line for fact, line in rows if not fact.reason and wanted(fact))
+            return store_lines(lines, workspace, scratch)
+
+        facts = [fact for intake in intakes for fact in intake.facts]
+        sizes = Counter(fact.part for fact in facts if not fact.reason)
+        for part in PARTS:
+            if not sizes[part]:
+                raise InputError(
+                    f"The source {name} has no reports for its {part} split: "
+                    f"{sizes.total():,} of {len(facts):,} are left after validation and the "
+                    "split rules, and a patient's reports stay together. It needs more."
+                )
+        newest = max(fact.day for fact in facts if fact.part == "test" and not fact.reason)
+        since = newest - self.settings.recent_days
+        return SourceSplits(
+            train=stored(lambda fact: fact.part == "train"),
+            validation=stored(lambda fact: fact.part == "validation"),
+            test=stored(lambda fact: fact.part == "test"),
+            recent=stored(lambda fact: fact.part == "test" and fact.day > since)
+            if newest
+            else None,
+            set_aside=dict(Counter(fact.reason for fact in facts if fact.reason)),
+            drafted=sum(fact.drafted and fact.stands for fact in facts),
+        )
+
+    def set_aside_lines(self) -> Iterator[bytes]:
+        """Every row that was set aside, with its id: for the workspace alone."""
+        for name, intakes in self.sources.items():
+            for fact, line in (row for intake in intakes for row in intake.lines()):
+                if fact.reason:
+                    report_id = json.loads(line)["id"] if line.strip() else None
+                    row = {"source": name, "id": report_id, "place": fact.place}
+                    yield json.dumps({**row, "reason": fact.reason}).encode() + b"\n"
+
+
+def store_lines(lines: Iterable[bytes], workspace: Workspace, scratch: Path) -> Split:
+    path, count = scratch / "split.jsonl", 0
+    with path.open("wb") as file:
+        for line in lines:
+            file.write(line)
+            count += 1
+    digest = workspace.put_file(path)
+    path.unlink()
+    return Split(digest=digest, count=count)
+
+
+@contextmanager
+def take_snapshot(
+    settings: DataSettings, files: Files, is_excluded: IsExcluded = lambda report: False
+) -> Iterator[Snapshot]:
+    validator = Validator(settings.expectations)
+    sources: dict[str, list[Intake]] = {name: [] for name in sorted(settings.sources)}
+    taken = []
+    with ExitStack() as stack:
+        for is_test_set, paths in ((False, settings.sources), (True, settings.tests)):
+            for name, path in sorted(paths.items()):
+                inspector = _Inspector(name, is_test_set, settings, validator, is_excluded)
+                intake = Intake(read_files(files[path], settings.read), inspector)
+                sources[name].append(stack.enter_context(closing(intake)))
+                taken.append((inspector, intake))
+        keep_apart(sources)
+        if settings.window_days:
+            for name, intakes in sources.items():
+                _check_dates(name, intakes[0])
+                apply_window(intakes[0], settings.window_days)
+        validator.confirm_splits(sources)
+        inputs = tuple(inspector.quality(intake) for inspector, intake in taken)
+        yield Snapshot(
+            sources, Quality(expectations=tuple(validator.names), inputs=inputs), settings
+        )
+
+
+@dataclass
+class _Inspector:
+    """Validates one input's batches, and gives each report its split."""
+
+    source: str
+    is_test_set: bool
+    settings: DataSettings
+    validator: Validator
+    is_excluded: IsExcluded
+    failures: tuple[tuple[str, bool], ...] = ()
+    seen: int = 0
+
+    def __call__(self, reports: Sequence[Report], facts: Sequence[Fact]) -> None:
+        with_test = self.source not in self.settings.tests
+        for report, fact in zip(reports, facts, strict=True):
+            if self.is_test_set:
+                fact.part = "test"
+            else:
+                fact.part = hashed_part(report, self.settings, with_test=with_test)
+            if self.is_excluded(report):
+                fact.set_aside(EXCLUDED)
+        self.failures += (*self.validator.inspect(reports, facts, is_test_set=self.is_test_set),)
+        before, self.seen = self.seen, self.seen + len(reports)
+        if before // _SAY_EVERY < self.seen // _SAY_EVERY:
+            progress.say(f"{self.source}: {self.seen:,} reports read")
+
+    def quality(self, intake: Intake) -> InputQuality:
+        name = f"{self.source} (test set)" if self.is_test_set else self.source
+        return input_quality(name, intake, self.failures, self.settings.max_unusable_share)
+
+
+def _check_dates(name: str, intake: Intake) -> None:
+    for fact in intake.kept():
+        if fact.odd_date:
+            raise InputError(
+                f"{fact.place}: data.window_days needs this report's date, which is not written "
+                "year first. Set data.read.date_format, such as %m/%d/%Y or %d/%m/%Y."
+            )
+    if not any(fact.day for fact in intake.kept()):
+        progress.say(f"{name}: no report has a date, so data.window_days leaves none out.")

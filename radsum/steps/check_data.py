@@ -1,0 +1,35 @@
+"""What a run would make of some reports, without storing or training anything."""
+
+from pathlib import Path
+
+from ..data.locations import list_files
+from ..data.preflight import input_paths
+from ..data.quality import Quality
+from ..data.settings import DataSettings
+from ..data.snapshot import take_snapshot
+from ..data.workspace import disk_errors, home_folder
+from ..evaluation.drift import Drift, drift_page
+from ..registry.models import champion
+from ..registry.store import Store
+from ..schema import Frozen
+from .champion_drift import champion_drift
+
+
+class DataCheck(Frozen):
+    quality: Quality
+    drift: Drift | None = None  # None where there is no champion.
+    plot: Path | None = None
+
+
+def check_data(settings: DataSettings, plot: Path | None = None) -> DataCheck:
+    files = {path: list_files(path) for path in input_paths(settings)}
+    with take_snapshot(settings, files) as snapshot:
+        store = Store.open()
+        current = champion(store)
+        if current is None:
+            return DataCheck(quality=snapshot.quality)
+        drift = champion_drift(store, current, snapshot)
+    plot = plot or home_folder("reports") / "drift.html"
+    with disk_errors(plot):
+        plot.write_text(drift_page(drift), encoding="utf-8")
+    return DataCheck(quality=snapshot.quality, drift=drift, plot=plot)

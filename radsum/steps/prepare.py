@@ -1,0 +1,128 @@
+"""Snapshot the sources: read, validate and split them, and compare them with the champion's."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from .. import progress
+from ..data.corpus import HeldOut, corpus_documents
+from ..data.dataset import Dataset, SourceSplits, Split
+from ..data.intake import PARTS
+from ..data.locations import files_digest, list_files
+from ..data.preflight import input_paths
+from ..data.settings import DataSettings, RetrainSettings
+from ..data.snapshot import Files, IsExcluded, Snapshot, store_lines, take_snapshot
+from ..errors import InputError
+from ..evaluation.drift import Drift, drift_page
+from ..registry.models import champion, dataset_of
+from .champion_drift import champion_drift
+from .run import Run, Step, run_step
+
+
+def prepare(run: Run) -> Dataset:
+    settings = run.settings.data
+    # Listed once: a file that arrives during the run is next week's.
+    files = {path: list_files(path) for path in input_paths(settings)}
+    named = {
+        **{f"source.{name}": path for name, path in settings.sources.items()},
+        **{f"test.{name}": path for name, path in settings.tests.items()},
+        **{f"corpus.{number}": path for number, path in enumerate(settings.corpus, 1)},
+    }
+    return run_step(
+        run,
+        "prepare",
+        settings=settings.model_dump(mode="json"),
+        inputs={name: files_digest(files[path]) for name, path in named.items()},
+        code=("data", "steps/prepare.py"),
+        result=Dataset,
+        work=lambda step: _prepare(step, settings, files),
+        reuse=False,  # The champion and the exclusion list may have changed.
+    )
+
+
+def _prepare(step: Step, settings: DataSettings, files: Files) -> Dataset:
+    store = step.store
+    is_excluded: IsExcluded = lambda report: False  # noqa: E731
+    current = champion(store)
+    with take_snapshot(settings, files, is_excluded) as snapshot:
+        _record_quality(step, snapshot)
+        sources = snapshot.store(store.workspace, step.scratch)
+        corpus = tuple(_store_corpus(step, snapshot, files, is_excluded))
+        drift = champion_drift(store, current, snapshot) if current else None
+    if drift:
+        _record_drift(step, drift)
+    earlier = dataset_of(store, current) if current else None
+    retrain, reason = retrain_decision(settings.retrain, drift)
+    return Dataset(
+        sources=sources,
+        base_source=settings.base_source or base_source(sources, earlier),
+        corpus=corpus,
+        retrain=retrain,
+        retrain_reason=reason,
+    )
+
+
+def base_source(sources: dict[str, SourceSplits], earlier: Dataset | None) -> str:
+    if earlier and earlier.base_source in sources:
+        return earlier.base_source
+    return max(sorted(sources), key=lambda name: sources[name].train.count)
+
+
+def retrain_decision(settings: RetrainSettings, drift: Drift | None) -> tuple[bool, str]:
+    if not settings.on_drift and not settings.on_new_reports:
+        return True, ""
+    if drift is None:
+        return True, "There is no champion yet."
+    if settings.on_drift and drift.summary():
+        return True, f"The data has drifted ({drift.summary()})."
+    news = f"New reports since the champion: {drift.new_reports:,}"
+    if settings.on_new_reports:
+        news += f", and {settings.on_new_reports:,} start a retraining"
+        if drift.new_reports >= settings.on_new_reports:
+            return True, f"{news}."
+    return False, f"{news}. No drift." if settings.on_drift else f"{news}."
+
+
+def _record_quality(step: Step, snapshot: Snapshot) -> None:
+    quality = snapshot.quality
+    summary = step.scratch / "validation.txt"
+    summary.write_text("\n".join(quality.lines()) + "\n", encoding="utf-8", errors="replace")
+    step.log_file(summary)
+    step.log_json("validation.json", quality.model_dump(mode="json"))
+    for name, intakes in snapshot.sources.items():
+        counts = Counter("set_aside" if f.reason else f.part for i in intakes for f in i.facts)
+        step.log_metrics({f"{name}.{part}": counts[part] for part in (*PARTS, "set_aside")})
+    for line in quality.lines():
+        progress.say(line)
+    if quality.stops:
+        raise InputError("\n".join(quality.stops))
+
+
+def _store_corpus(
+    step: Step, snapshot: Snapshot, files: Files, is_excluded: IsExcluded
+) -> Iterator[Split]:
+    settings = snapshot.settings
+    if not settings.corpus:
+        return
+    held_out = HeldOut(snapshot.held_out(), settings)
+    for number, path in enumerate(settings.corpus, 1):
+        left_out: Counter[str] = Counter()
+        documents = corpus_documents(files[path], settings.read, held_out, is_excluded, left_out)
+        lines = (json.dumps(document).encode() + b"\n" for document in documents)
+        split = store_lines(lines, step.store.workspace, step.scratch)
+        causes = "".join(f"; {count:,} left out: {why}" for why, count in left_out.items())
+        if not split.count:
+            raise InputError(f"{path}: the corpus has no text to train on{causes}.")
+        progress.say(f"corpus {number}: {split.count:,} documents{causes}")
+        counts = {"documents": split.count, "left_out": left_out.total()}
+        step.log_metrics({f"corpus.{number}.{name}": count for name, count in counts.items()})
+        yield split
+
+
+def _record_drift(step: Step, drift: Drift) -> None:
+    page = step.scratch / "drift.html"
+    page.write_text(drift_page(drift), encoding="utf-8")
+    step.log_file(page)
+    step.log_json("drift.json", drift.model_dump(mode="json"))
+    step.log_metrics({"new_reports": drift.new_reports, "drifted": bool(drift.summary())})
+    progress.say(f"new reports: {drift.new_reports:,}; drift: {drift.summary() or 'none'}")
