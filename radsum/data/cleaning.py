@@ -6,7 +6,9 @@ from datetime import date, datetime
 BLANK = "____"
 _BLANKS = re.compile(r"\[\*\*[^\]\n]{0,200}\]|\[REDACTED\]|_{3,}|X{4,}|\bXXX\b")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ufeff\ud800-\udfff]")
-_NEW_LINE_OF_THOUGHT = re.compile(r"[A-Z•*-]|\d{1,2}[.)] |no\b|[a-z /]{3,30}:")
+_NEW_LINE_OF_THOUGHT = re.compile(r"[A-Z•*-]|\d{1,2}[.)] |[a-z]{3,20}:")
+_RUNS_ON = re.compile(r"(?:[.!?:;,]|\b(?:an?|the|of|or|and|no|with|without|for|to|is|are))$", re.I)
+_FULL_STOP = re.compile(r"\.(?!\d)")
 _YEAR_FIRST = re.compile(r"((?:19|2\d)\d\d)(?:[-/.](\d\d?)[-/.](\d\d?)(?!\d)|(\d\d)(\d\d))")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -18,11 +20,13 @@ def clean_text(text: str) -> str:
     if text.isprintable():
         return " ".join(text.split())
     pieces: list[str] = []
+    is_list = not _FULL_STOP.search(text)
     for raw in _INVISIBLE.sub("", text).splitlines():
         if line := " ".join(raw.split()):
             if pieces:
                 # "No effusion / Right pneumothorax" must not become one negated sentence.
-                apart = pieces[-1][-1] not in ".!?:;," and _NEW_LINE_OF_THOUGHT.match(line)
+                begins = is_list or _NEW_LINE_OF_THOUGHT.match(line)
+                apart = begins and not _RUNS_ON.search(pieces[-1][-10:])
                 pieces.append("\n" if apart else " ")
             pieces.append(line)
     return "".join(pieces)

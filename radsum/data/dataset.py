@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
+from pydantic import Field
+
 from ..schema import Frozen
 from .report import Report
 
@@ -27,7 +29,7 @@ class SourceSplits(Frozen):
     train: Split
     validation: Split
     test: Split
-    set_aside: dict[str, int] = {}
+    set_aside: dict[str, int] = Field(default_factory=dict)
     recent: Split | None = None  # The newest of the test reports, where reports have dates.
     drafted: int = 0  # Reports drafted by a model; none is in validation or test.
 

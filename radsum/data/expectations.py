@@ -22,7 +22,7 @@ _IDENTIFIERS = "(?i)" + "|".join(
         r"(?:\(\d{3}\) ?|\b\d{3}[-. ])\d{3}[-. ]\d{4}\b|\+\d[\d ()-]{9,18}\d",  # Telephone.
         r"\b(?:phone|tel|pager|fax|call)\W{1,3}\d{3}[-. ]\d{4}\b",
         r"\b\d{3}-\d\d-\d{4}\b",  # Social security.
-        r"\b(?:mrn|mr ?#|record|patient id|accession|account)(?: number| no)?\W{0,4}[a-z]{0,3}\d{5}",
+        r"\b(?:mrn?|record|patient id|accession|account)(?: number| no)?\W{0,4}[a-z]{0,3}\d{5}",
         r"\b[a-z]{0,3}(?:\d{7}|\d{9,}|(?:[03-9]\d|1[0-8]|2[1-9])\d{6})\b",  # But not 20240131.
         r"\b(?:dob|date of birth)\W{0,3}\d",
         r"\w@[a-z0-9-]{1,63}\.[a-z]{2}",

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from .limits import MAX_FILE_BYTES, FileError
+from .workspace import disk_errors
 
 STDIN = "-"
 FINDINGS_FILE, IMPRESSION_FILE = ".findings.tok", ".impression.tok"  # RadSum23's pairs.
@@ -82,7 +83,8 @@ def spool(stream: IO[bytes], shown: str) -> IO[bytes]:
     """A seekable copy in a temporary file that has no name."""
     copy = tempfile.TemporaryFile()  # noqa: SIM115
     while block := stream.read(1 << 20):
-        copy.write(block)
+        with disk_errors(tempfile.gettempdir()):
+            copy.write(block)
         _check_size(copy.tell(), shown)
     copy.seek(0)
     return copy

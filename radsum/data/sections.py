@@ -28,13 +28,14 @@ _HEADERS: dict[Kind, str] = {
     ),
 }
 _HEADER = re.compile(
-    r"(?<![^\s.])[*#=]{0,4}(?:"
+    r"(?<![^\s.])(?:[*#=]{1,4}[ ]?)?(?:"
     + "|".join(f"(?P<{kind}>{names})" for kind, names in _HEADERS.items())
-    + r")(?!\w)[*=]{0,4}[ \t]{0,8}(?:(?P<colon>:\*{0,2})|(?P<alone>\.?(?=[\r\n]|\Z))|[-\u2013] )?",
+    + r")(?!\w)(?:[ ]?[*=]{1,4})?[ \t]{0,8}"
+    + r"(?:(?P<colon>:\*{0,2})|(?P<alone>\.?(?=[\r\n]|\Z))|[-\u2013] )?",
     re.IGNORECASE,
 )
 _SIGNATURE = re.compile(
-    r"(?<!\S)(?:(?i:(?:this (?:report|document) (?:was|has been) |report )?"
+    r"(?<!\S)(?:[*-]{2,4} ?)?(?:(?i:(?:this (?:report|document) (?:was|has been) |report )?"
     r"(?:(?:electronically|digitally) (?:signed|verified|approved)|e-signed))"
     r"|(?=[A-Z])(?i:(?:dictated|signed|transcribed|read|reported|interpreted|approved|verified"
     r"|finalized|reviewed)(?: and \w+)?(?: by\b| ?:)|(?:attending |reporting )?radiologist ?:"
@@ -48,6 +49,9 @@ _ORGAN = re.compile(
     re.IGNORECASE,
 )
 _RULE = re.compile(r"(?<![^\r\n])[ \t]{0,40}(?:[-=*]{4,}|_{12,})[ \t]*(?![^\r\n])")
+_CLOSING = re.compile(r"signed|signature|dictated|transcribed|electronically|end of", re.IGNORECASE)
+_ORIGINAL = re.compile(r"(?:final|original) report", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"[\r\n]|(?<=\.) ")
 _LINE_END = re.compile(r"[\r\n]|\Z")
 _NEXT_PARAGRAPH = re.compile(r"\S[ \t]{0,80}(?:\r\n|\r(?!\n)|\n)[ \t]{0,80}[\r\n]")
 _NEXT_ITEM = re.compile(r"(?<=[\r\n])[ \t]{0,40}\d{1,2}[.)] ")
@@ -77,7 +81,10 @@ def split_sections(text: str) -> list[Section]:
     sections = list(_cut(text, _accepted(text, marks)))
     if any(section.kind == "findings" for section in sections):
         return sections
-    return list(_with_unheaded_findings(text, sections))
+    start = _unheaded_findings(text, sections)
+    if start is None:
+        return sections
+    return list(_cut(text, _accepted(text, sorted([*marks, _Mark(start, start, "findings")]))))
 
 
 def section_texts(text: str) -> dict[Kind, str]:
@@ -136,9 +143,10 @@ def _headers(text: str) -> Iterator[_Mark]:
 def _signatures(text: str) -> Iterator[_Mark]:
     for match in _SIGNATURE.finditer(text):
         line, sentence = _context(text, match.start())
-        is_name = _LINE_END.match(text, match.end()) and "signed" not in match[0].lower()
+        # Within a line, "Reviewed by the ward." may be followed by more findings.
+        closes = _CLOSING.search(match[0])
         wrapped = match[0].startswith("Dr") and _before(text, match.start()).rstrip()[-1:].islower()
-        if (line and not wrapped) or (sentence and not is_name):
+        if (line and not wrapped) or (sentence and closes):
             yield _Mark(match.start(), match.start(), "signature", line)
 
 
@@ -152,6 +160,7 @@ def _accepted(text: str, marks: list[_Mark]) -> Iterator[_Mark]:
     current: Kind = "other"
     seen: set[Kind] = set()
     position = 0
+    original = max((m.start for m in marks if _ORIGINAL.search(text, m.start, m.body)), default=0)
     for index, mark in enumerate(marks):
         if mark.start < position:
             continue
@@ -161,12 +170,13 @@ def _accepted(text: str, marks: list[_Mark]) -> Iterator[_Mark]:
         if mark.kind == "rule":
             yield mark
             mark = _Mark(mark.body, mark.body, current)
-        elif not _begins_section(text, mark, current, seen):
+        elif not _begins_section(text, mark, current, seen, original):
             continue
         elif current == "findings" and mark.kind in ("background", "signature", "other"):
-            # An aside takes only its own line: the findings go on after it.
-            line_end = _LINE_END.search(text, mark.body, following)
-            resume = line_end.start() if line_end else following
+            # An aside takes only its own sentence or line: the findings go on after it.
+            ending = _LINE_END if mark.kind == "signature" else _SENTENCE_END
+            end = ending.search(text, mark.body, following)
+            resume = end.start() if end else following
         elif current == "impression" and mark.kind == "signature":
             item = _NEXT_ITEM.search(text, mark.body, following)
             resume = item.start() if item else None
@@ -180,13 +190,14 @@ def _accepted(text: str, marks: list[_Mark]) -> Iterator[_Mark]:
             position = resume
 
 
-def _begins_section(text: str, mark: _Mark, current: Kind, seen: set[Kind]) -> bool:
+def _begins_section(text: str, mark: _Mark, current: Kind, seen: set[Kind], original: int) -> bool:
     name = text[mark.start : mark.body].lower()
     if current == "addendum" and mark.kind in ("findings", "impression", "background"):
         # An addendum may have headers of its own, or stand above the report.
-        return not seen & {"findings", "impression"} and mark.kind != "impression"
-    if current in ("findings", "addendum") and name.startswith("recommendation"):
-        return False
+        above = not seen & {"findings", "impression"}
+        return above and mark.start > original and mark.kind != "impression"
+    if current in ("findings", "addendum") and mark.kind == "other":
+        return mark.begins_sentence and ("report" in name or "notification" in name)
     if current in ("findings", "impression") and mark.kind in ("background", "other"):
         whole = mark.begins_line and mark.begins_sentence
         return whole or (current == "impression" and mark.begins_sentence)
@@ -203,18 +214,15 @@ def _cut(text: str, marks: Iterator[_Mark]) -> Iterator[Section]:
         last = mark
 
 
-def _with_unheaded_findings(text: str, sections: list[Section]) -> Iterator[Section]:
-    """With no FINDINGS header, the findings are the prose that no other header claims."""
-    concluded = False
+def _unheaded_findings(text: str, sections: list[Section]) -> int | None:
+    """With no FINDINGS header, the findings begin at the first prose that no header claims."""
     for section in sections:
-        concluded = concluded or section.kind in ("impression", "signature")
-        start = None if concluded else _unheaded_start(text, section)
-        if start is None or not text[start : section.end].strip():
-            yield section
-            continue
-        if start > section.start:
-            yield Section(section.kind, section.start, section.body, start)
-        yield Section("findings", start, start, section.end)
+        if section.kind == "impression":
+            break
+        start = _unheaded_start(text, section)
+        if start is not None and text[start : section.end].strip():
+            return start
+    return None
 
 
 def _unheaded_start(text: str, section: Section) -> int | None:

@@ -29,7 +29,7 @@ _SOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 
 
 class ReadSettings(Frozen):
-    columns: dict[Column, str] = {}  # Field -> the column that holds it, where its name is unusual.
+    columns: dict[Column, str] = Field(default_factory=dict)  # Field -> its column's unusual name.
     encoding: str = "utf-8-sig"
     date_format: str | None = None  # For strptime, where dates are not written year first.
 
@@ -51,8 +51,8 @@ class RetrainSettings(Frozen):
 
 
 class DataSettings(Frozen):
-    sources: dict[str, str] = {}
-    tests: dict[str, str] = {}
+    sources: dict[str, str] = Field(default_factory=dict)
+    tests: dict[str, str] = Field(default_factory=dict)
     corpus: tuple[str, ...] = ()
     read: ReadSettings = ReadSettings()
     validation_share: float = Field(default=0.1, gt=0, lt=0.5)
