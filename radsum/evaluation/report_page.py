@@ -4,7 +4,7 @@ from pathlib import Path
 
 from .baselines import BASELINES
 from .charts import bar_chart, column_chart
-from .results import HEADLINE, LABELS, Evaluation
+from .results import HEADLINE, LABELS, Evaluation, Scores
 
 
 def render_page(evaluation: Evaluation, title: str) -> str:
@@ -12,7 +12,7 @@ def render_page(evaluation: Evaluation, title: str) -> str:
 
     systems = evaluation.groups[0].systems
     compared = [evaluation.subject, *(name for name in BASELINES if name in systems)]
-    charted = [name for name in HEADLINE if all(name in systems[each] for each in compared)]
+    charted = [name for name in HEADLINE if name in systems[evaluation.subject]]
     lengths = evaluation.lengths
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -32,11 +32,16 @@ def render_page(evaluation: Evaluation, title: str) -> str:
         overview=bar_chart(
             "On all reports",
             [LABELS[name] for name in charted],
-            {each: [systems[each][name].value for name in charted] for each in compared},
+            {each: [_value(systems[each], name) for name in charted] for each in compared},
         ),
         histogram=column_chart(
             "Reports by the impression's length in words",
             lengths.bins,
-            {"references": lengths.references, evaluation.subject: lengths.outputs},
+            {evaluation.subject: lengths.outputs, "references": lengths.references},
         ),
     )
+
+
+def _value(scores: Scores, name: str) -> float:
+    """A baseline that states no condition has none unsupported."""
+    return scores[name].value if name in scores else 0.0

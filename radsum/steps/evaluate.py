@@ -13,7 +13,6 @@ from ..evaluation.results import SERVED
 from ..evaluation.statistics import Scorer
 from ..evaluation.summary import EvaluationSummary
 from ..models.labelers import load_labeler
-from ..progress import say
 from ..registry.gate_data import keep_test_impressions, load_tests, load_training
 from ..registry.models import fetch
 from ..registry.refs import Candidate
@@ -34,9 +33,6 @@ def evaluate(run: Run, dataset: Dataset, candidate: Candidate) -> EvaluationSumm
     def work(step: Step) -> EvaluationSummary:
         workspace = step.store.workspace
         tests = load_tests(workspace, dataset)
-        if not tests.reports:
-            say("There are no test reports, so nothing is scored.")
-            return EvaluationSummary(reports=0, scores={}, signatures={})
         model = load_bundle(fetch(step.store, candidate))
         drafts = decode(model, tests.reports, "Test reports")
         keep_test_impressions(workspace, candidate, dataset, [each.impression for each in drafts])

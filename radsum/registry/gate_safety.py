@@ -1,0 +1,84 @@
+"""Loads a version as a user would, in a fresh process, and judges its drafts of the safety cases."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..evaluation.cases import faults, safety_cases
+from .gate_data import kept_or_written
+from .refs import Check, ModelRef
+from .store import Store
+
+_LOADS = "loads in a fresh process"
+_SAFE = "safety cases"
+_MOST_SECONDS = 1800
+_PROBE = Path(__file__).with_name("gate_probe.py")
+
+
+class _LoadError(Exception):
+    """Its message is safe to record."""
+
+
+def safety_checks(store: Store, version: ModelRef) -> list[Check]:
+    cases = safety_cases()
+    rows = [
+        {name: getattr(case.report, name) for name in ("id", "findings", "background")}
+        for case in cases
+    ]
+    uri = f"models:/{version.name}/{version.version}"
+    request = json.dumps({"uri": uri, "rows": rows})
+    digest = hashlib.sha256(request.encode()).hexdigest()
+    try:
+        drafts = kept_or_written(store.workspace, version, digest, lambda: _probe(store, request))
+    except _LoadError as error:
+        return [
+            Check(name=_LOADS, passed=False, detail=f"{uri} {error}"),
+            Check(name=_SAFE, passed=False, detail="not run, since the model did not load"),
+        ]
+    # A fault's own words may quote the draft, and a model can recite its training reports.
+    failed = [
+        case.report.id for case, draft in zip(cases, drafts, strict=True) if faults(case, draft)
+    ]
+    return [
+        Check(name=_LOADS, passed=True, detail=uri),
+        Check(
+            name=_SAFE,
+            passed=not failed,
+            detail=f"{len(cases) - len(failed)} of {len(cases)} pass{_naming(failed)}",
+            numbers={"cases": len(cases), "failed": len(failed)},
+        ),
+    ]
+
+
+def _naming(failed: Sequence[str]) -> str:
+    return f"; failed: {', '.join(failed)}" if failed else ""
+
+
+def _probe(store: Store, request: str) -> list[str]:
+    """The process's own output is discarded, because a library's message may quote a report."""
+    with tempfile.TemporaryDirectory(prefix="radsum-") as folder:
+        try:
+            ended = subprocess.run(
+                [sys.executable, "-P", _PROBE],
+                input=request,
+                text=True,
+                capture_output=True,
+                cwd=folder,
+                env=os.environ | {"MLFLOW_TRACKING_URI": store.uri, "TMPDIR": folder},
+                timeout=_MOST_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            raise _LoadError(f"gave no answer in {_MOST_SECONDS} s") from None
+        answer = Path(folder, "answer.json")
+        if ended.returncode or not answer.exists():
+            raise _LoadError(f"ended the process with code {ended.returncode}")
+        result = json.loads(answer.read_bytes())
+    if "error" in result:
+        raise _LoadError(f"raised {result['error']}")
+    return list(result["impressions"])

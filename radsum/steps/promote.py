@@ -1,0 +1,35 @@
+"""Puts a registered version through the gate, and records what becomes of it."""
+
+from ..data.dataset import Dataset
+from ..evaluation.summary import EvaluationSummary
+from ..models.labelers import load_labeler
+from ..registry.gate import Gate
+from ..registry.promotion import decide
+from ..registry.refs import ModelRef, Outcome
+from .run import Run, Step, run_step
+
+
+def promote(
+    run: Run, dataset: Dataset, version: ModelRef, evaluation: EvaluationSummary
+) -> Outcome:
+    settings = run.settings.promotion
+
+    def work(step: Step) -> Outcome:
+        gate = Gate(step.store, dataset, version, load_labeler(run.settings.labeler), settings)
+        outcome = decide(step.store, version, gate.judge, settings.approval)
+        step.log_json("verdict.json", outcome.model_dump(mode="json"))
+        step.log_metrics(
+            {"passed": float(outcome.verdict.passed), "test_reports": evaluation.reports}
+        )
+        return outcome
+
+    return run_step(
+        run,
+        "promote",
+        settings=settings.model_dump(mode="json"),
+        inputs={"candidate": version.digest},
+        code=("registry", "evaluation", "steps/promote.py"),
+        result=Outcome,
+        work=work,
+        reuse=False,  # The champion may have changed.
+    )
