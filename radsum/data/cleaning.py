@@ -1,6 +1,7 @@
 """One spelling for white space, de-identification blanks and dates, whatever the format."""
 
 import re
+import unicodedata
 from datetime import date, datetime
 
 BLANK = "____"
@@ -15,6 +16,7 @@ _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 def clean_text(text: str) -> str:
     """Lines are joined, except where the break alone may be what ends a statement."""
+    text = unicodedata.normalize("NFC", text)
     if "_" in text or "XXX" in text or "[" in text:
         text = _BLANKS.sub(BLANK, text)
     if text.isprintable():

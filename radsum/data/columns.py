@@ -86,7 +86,7 @@ def cell_text(value: object) -> str:
         return ""
     if isinstance(value, float | Decimal) and not math.isfinite(value):
         return ""
-    if isinstance(value, float | Decimal) and abs(value) < 2**53 and value == int(value):
+    if isinstance(value, float | Decimal) and math.fabs(value) < 2**53 and value == int(value):
         return str(int(value))
     if isinstance(value, list) and all(isinstance(line, str) for line in value):
         return "\n".join(value)

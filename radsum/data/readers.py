@@ -15,7 +15,7 @@ from .locations import FINDINGS_FILE, IMPRESSION_FILE, InputFile, list_files, sp
 from .report import Report, Unreadable
 from .sections import opening_kind
 from .settings import ReadSettings
-from .unpack import ArchiveError, Entry, unpack
+from .unpack import HEAD_BYTES, ArchiveError, Entry, unpack
 
 __all__ = ["ReadSettings", "Unreadable", "read_files", "read_reports", "read_rows"]
 
@@ -24,6 +24,7 @@ _DEFAULTS = ReadSettings()
 _JSON = re.compile(r"\s*(?:\{\s*[\"'}]|\[\s*[{\]])")
 _HL7 = re.compile(r"\s*(?:MSH|FHS|BHS)[^\w\s]{4}")
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[?!a-zA-Z]|\xff\xfe<\0|\xfe\xff\0<")
+_COLUMN_NAMES = re.compile(r'"?\w[\w ]{0,40}"?(?:[,;\t|]"?\w[\w ]{0,40}"?)+')
 _UNSUPPORTED = {
     b"%PDF": "PDF is not read; export the reports as text",
     b"{\\rtf": "RTF is not read; export the reports as text",
@@ -89,6 +90,8 @@ def _read(entry: Entry, settings: ReadSettings, read_text: TextReader) -> Iterat
             return iter(list(read_openi(entry)))
         head = head_text(entry, settings)
     except FileError as error:
+        if name.endswith(".txt") and len(entry.head) >= HEAD_BYTES:
+            raise  # Too long for one report: it may be a table.
         return _one_lost_report(entry, error)
     if not head.strip() and not (entry.is_member and name.endswith(".txt")):
         return iter(())
@@ -107,15 +110,11 @@ def _is_table(head: str, header: Header | None) -> bool:
     first = head.lstrip().partition("\n")[0].strip()
     if header and len(header.columns) > 1:
         return True
-    if re.fullmatch(r'"?\w[\w ]{0,40}"?(?:[,;\t|]"?\w[\w ]{0,40}"?)+', first):
-        return opening_kind(first) is None or header is not None
-    # One column: a report's own FINDINGS header would be followed by others.
-    return header is not None and first.isidentifier() and not _has_header(head)
-
-
-def _has_header(head: str) -> bool:
-    lines = head.strip().splitlines()
-    return lines[0].isupper() or any(map(opening_kind, lines[1:200]))
+    if any(map(opening_kind, head.strip().splitlines()[1:200])):
+        return False
+    if _COLUMN_NAMES.fullmatch(first):
+        return header is not None or opening_kind(first) is None
+    return header is not None and first.isidentifier() and not first.isupper()  # One column.
 
 
 def _guarded(entry: Entry, rows: Iterator[Row]) -> Iterator[Row]:

@@ -124,6 +124,12 @@ def test_unusual_columns_are_mapped(read):
         read("a.csv", table, columns=columns | {"patient_id": "Pat"})
 
 
+def test_a_report_that_begins_like_a_table_is_one_report(read):
+    [report] = read("a.txt", "Roe,Alex\nFINDINGS: Cafe\u0301.\nIMPRESSION: Normal.")
+    assert report.findings == "Café."
+    assert [r.findings for r in read("a", "findings\nClear.\nMass.\n")] == ["Clear.", "Mass."]
+
+
 def test_a_date_is_not_guessed(read):
     table = "id,date,findings\n1,01/02/2024,Clear.\n"
     assert read("a.csv", table)[0].date == "01/02/2024"
@@ -140,9 +146,7 @@ def test_a_line_break_that_ends_a_statement_is_kept(read):
 
 
 def test_every_row_gives_one_item_and_no_reason_quotes_it(read):
-    lines = (
-        '{"id": "a", "findings": "Clear."}\n{"secret\n[1]\n{"id": "d", "findings": {"secret": 1}}\n'
-    )
+    lines = '{"id": "a", "findings": "Clear."}\n{"secret\n[1]\n{"id": "d", "text": {"secret": 1}}\n'
     items = read("a.jsonl", lines + '{"findings": ""}\n{"secret": "secret"}\n')
     assert [item.id for item in items] == ["a", "2", "3", "d", "5", "6"]
     assert [isinstance(item, Report) for item in items] == [True, False, False, False, True, False]

@@ -81,5 +81,5 @@ def read_pair(findings: Entry, impressions: Entry | None, settings: ReadSettings
         if impressions and None in (body, impression):
             cause = "the findings and impression files have different numbers of lines"
             raise FileError(f"{findings.shown}, line {number}", cause)
-        cells = {"id": f"{stem}-{number}", "findings": body, "impression": impression}
-        yield Row(f"line {number}", cells)  # type: ignore[arg-type]
+        name = f"{stem}-{number}"
+        yield Row(f"line {number}", {"id": name, "findings": body, "impression": impression})

@@ -117,7 +117,7 @@ class _HtmlText(HTMLParser):
         self.pieces.append("\n" if tag in _BREAKS else " " if tag in ("td", "th") else "")
 
     def handle_data(self, data: str) -> None:
-        if not self.cdata_elem:  # type: ignore[attr-defined]  # Inside <style> or <script>.
+        if not self.cdata_elem:  # Inside <style> or <script>.
             self.pieces.append(data)
 
 

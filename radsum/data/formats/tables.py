@@ -17,7 +17,7 @@ _DELIMITERS = ",\t;|"
 
 
 class Header(NamedTuple):
-    index: int  # type: ignore[assignment]
+    row: int
     names: Sequence[str]
     columns: Mapping[Column, int]
     delimiter: str = ""
@@ -37,13 +37,13 @@ def delimited_header(head: str, settings: ReadSettings) -> Header | None:
 def read_delimited(entry: Entry, header: Header | None, settings: ReadSettings) -> Iterator[Row]:
     header = _checked(header, entry, settings)
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
-    lines = islice(read_lines(entry, settings), header.index + 1, None)
+    lines = islice(read_lines(entry, settings), header.row + 1, None)
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     width = max(place for place, name in enumerate(header.names) if name.strip()) + 1
-    line = header.index + 2
+    line = header.row + 2
     try:
         for cells in reader:
-            position, line = f"line {line}", header.index + 2 + reader.line_num
+            position, line = f"line {line}", header.row + 2 + reader.line_num
             if not any(map(str.strip, cells)) or cells == header.names:
                 continue
             if len(cells) < width or any(map(str.strip, cells[len(header.names) :])):
@@ -77,7 +77,7 @@ def read_excel(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
             if header is None:
                 continue
             found, columns = True, _checked(header, entry, settings).columns
-            for line, row in enumerate(chain(top[header.index + 1 :], rows), header.index + 2):
+            for line, row in enumerate(chain(top[header.row + 1 :], rows), header.row + 2):
                 if any(str(value).strip() for value in row if value is not None):
                     cells = {name: row[at] for name, at in columns.items() if at < len(row)}
                     yield Row(f"sheet {number}, row {line}", cells)
