@@ -1,0 +1,160 @@
+"""The words that are not abnormalities: what they do to the words around them.
+
+Each table maps a kind of word to its values, `;` between values, in the notation of `conditions`.
+"""
+
+CUES = {
+    # These deny or qualify what follows them...
+    "no": """
+        no, neither, negative for, free|clear of, absence|lack of, nothing, never, rather than;
+        without, w o, with no|out
+    """,
+    "not": "not, cannot, nt, fail|failed to",
+    "gone": """
+        resolution|removal|clearing|clearance|evacuation|reexpansion|withdrawal of, extubat*
+    """,
+    "maybe": """
+        possible, possibly, possibility, may, maybe, might, could, can, perhaps, question*, query,
+        equivocal, probable, probably, likely, presum*, suspect, suspicion, suspicious, concern,
+        concerning, worrisome, suggest*, favor*, favour*, consider, differential, potential*,
+        apparent, alternatively, either,
+        cannot|not entirely|completely|definitely? exclude, cannot|not rule out,
+        difficult|unable|hard|impossible to exclude, difficult|unable to rule out
+    """,
+    "history": "history|hx of, h o, treated for",
+    "advice": """
+        recommend*, advis*, correlat*, follow up, followup, if, should, please, evaluate|assess for,
+        evaluation|assessment|sensitivity|insensitive|sensitive for, rule out, r o, to exclude,
+        to further? evaluate|assess|characterize|document|ensure|confirm, helpful, warranted,
+        may|might not be, be obtained|performed|considered|useful|missed|occult, suggest ct|mri
+    """,
+    # ...and these what precedes them.
+    "none": """
+        none, absent, negative, nil, ruled out, excluded
+    """,
+    "resolved": """
+        resolved, removed, cleared, disappeared, discontinued, reexpanded, re expanded, evacuated,
+        no longer, removal, resolution, pulled out
+    """,
+    "doubt": """
+        cannot|not be? entirely|completely|definitely|totally|fully? be? excluded,
+        cannot|not be? entirely|completely|definitely? ruled out, suspected, questioned, unlikely,
+        is|are|remain also? possible|likely|probable|favored|favoured|suggested,
+        a consideration|possibility, in the differential
+    """,
+    "normal": """
+        normal, normally, unremarkable, clear, intact, patent, preserved, maintained, wnl, sharp,
+        symmetric, symmetrical, satisfactory, appropriate, appropriately, adequate, adequately,
+        well expanded|aerated|inflated|aligned|positioned|seated, good, anatomic, physiologic*,
+        nonenlarged, nondilated, nondistended, nonobstructive, unobstructed, is|are midline,
+        in the? midline, compressible, age appropriate, within the? limit, homogeneous, smooth
+    """,
+    # Abnormal when absent.
+    "expected": """
+        flow, blood flow, flow void, perfusion, peristalsis, enhance, fill, opacify, compress,
+        heartbeat, cardiac activity|motion, heart motion|beat, excretion, differentiation,
+        compressibility, filling
+    """,
+    "join": "and, &, as well as, plus; or, nor, /, and / or; versus, vs",
+    "with": """
+        with, along|together|associated with, containing, causing, resulting in, producing,
+        accompanied by, in addition to, due|secondary|related to, because of, caused by, including
+    """,
+    "means": """
+        consistent|compatible with, in keeping with, represent*, reflect*, indicat*, diagnostic of
+    """,
+    "break": """
+        but, however, although, though, whereas, while, yet, except for?, apart|aside from,
+        other than, besides, with the? exception of, save for, despite, otherwise, specifically
+    """,
+    "since": "after, following, status post, s / p",
+    "which": "which, that",
+    "there": "there",
+    "article": "a, an, the, this, these, it, they, its, some",
+    "verb": """
+        is, are, was, were, be, been, has, have, had, appear, appeared, remain, seem, look, does, do,
+        did, show, demonstrate, reveal, measure, lie, terminate, end, project, extend, persist,
+        continue, contain, course, overlie
+    """,
+    "seen": """
+        seen, noted, identified, present, demonstrated, visualized, visualised, visible, evident,
+        appreciated, detected, observed, shown, found, appreciable, redemonstrat*
+    """,
+    "before": "prior, previous, previously, earlier, comparison, compared, preceding, since",
+    "preposition": "in, within, at, on, of, over, along, to, into, from, for, by, involving, throughout",
+    "grade": """
+        mild, mildly, slight, slightly, minimal, minimally, minor, small, tiny, trace, subtle, little;
+        moderate, moderately, medium;
+        severe, severely, marked, markedly, large, massive, massively, huge, extensive, advanced,
+        giant, high grade, complete, near complete, total;
+        borderline, top normal, upper limit|range of? normal, high|upper normal
+    """,
+    "change": """
+        new, newly, developed, developing, development, interval appearance;
+        worse, worsen*, increasing, enlarging, growing, grown, growth, larger, progress*, bigger,
+        interval increase|enlargement, increase|increased in size, has|have increased|enlarged;
+        better, improv*, decreasing, resolving, smaller, interval decrease, has|have decreased,
+        decrease|decreased in size, partial|incomplete|near|slight interval? resolution|clearing of?,
+        near|nearly|almost complete resolution|clearing of?,
+        partially|partly|nearly|almost|mostly|largely|incompletely completely|entirely? resolved|cleared;
+        stable, stability, unchanged, similar, persistent, persist, persisting, continued, again,
+        redemonstrat*, residual, known, remain,
+        no|without significant|appreciable|substantial? interval? change|increase|improvement|decrease,
+        not significantly|appreciably|substantially? changed|increased|improved|decreased,
+        not yet|fully|completely|entirely? resolved|cleared, no|without interval? resolution of;
+        old, healed, remote, chronic, chronically, sequela, sequelae, longstanding;
+        acute, acutely, active, subacute, recent
+    """,
+    # A description that needs support in the findings, but is no abnormality by itself.
+    "quality": """
+        focal, focally; patchy; streaky, strandy; linear, bandlike, band, platelike, plate like,
+        discoid, curvilinear; subsegmental; segmental; diffuse, diffusely, widespread, generalized;
+        scattered; multiple, several, numerous, innumerable, multifocal, multilevel, few; vague, faint,
+        hazy, ill defined; round, rounded, oval, ovoid; dense, densely; layering; loculated; healing;
+        nondisplaced; noncalcified; indeterminate, indeterminant; nonspecific; benign; partial,
+        partially, partly; anterior, anteriorly; posterior, posteriorly; medial, medially; central,
+        centrally; peripheral; proximal; distal; superior; inferior; dependent; compressive, passive;
+        increased, increase; decreased, decrease, reduced, diminished; low; high; discrete; solitary,
+        single; two; three; four; dual; early; wedge; horizontal; punctate; thin; circumscribed;
+        above; below, beneath, under; anterolateral; posterolateral; bridging, flowing
+    """,
+    # Says that something is wrong, but not what.
+    "wrong": "abnormal, abnormality, abnormally, disease, process, pathology, finding, change",
+    "filler": """
+        as, also, than, more, most, less, greater, very, so, such, any, all, each, other, another,
+        both, only, now, still, then, here, where, when, whose, what, well, much, about, around,
+        approximately, up, out, down, off, near, through, across, between, toward, adjacent,
+        overlying, underlying, surrounding, associated, superimposed, projecting, projected, located,
+        situated, lying, coursing, extending, terminating, measuring, measured, appearing, being,
+        having, showing, demonstrating, would, will, given, allowing, accounting, considering,
+        evidence, sign, feature, appearance, configuration, contour, silhouette, shadow, outline,
+        border, margin, size, sized, shape, shaped, caliber, calibre, diameter, dimension, length,
+        width, thickness, volume, position, positioned, positioning, location, alignment, aligned,
+        structure, tissue, space, area, region, zone, field, portion, part, aspect, level, side,
+        sided, segment, angle, sulcus, recess, junction, wall, body, head, shaft, tip, arch, knob,
+        root, main, trunk, branch, pole, tail, dome, lumen, loop, gland, organ, system, tract, fossa,
+        compartment, parenchyma, parenchymal, cortex, cortical, midline, stripe, cage, cavity,
+        ascending, descending, internal, external, transverse, common, deep, superficial, amount,
+        degree, extent, number, focus, foci, pattern, distribution, type, nature, etiology, component,
+        limit, range, age, patient, year, month, week, day, today, time, date, dated, interval,
+        interim, current, overall, general, gross, definite, definitive, convincing, obvious, overt,
+        significant, specific, typical, usual, expected, remainder, remaining, rest, additional,
+        further, same, relative, somewhat, better, best, particular, notable, note, made, incidental,
+        exam, examination, study, image, imaged, imaging, view, film, radiograph, radiographic,
+        radiography, x, xray, ray, cxr, ct, cta, mr, mri, ultrasound, sonographic, doppler, scan,
+        series, sequence, projection, frontal, lateral, pa, ap, portable, supine, upright, erect, semi,
+        oblique, decubitus, lordotic, axial, coronal, sagittal, weighted, technique, technical,
+        protocol, contrast, intravenous, iv, oral, with|without intravenous|iv|oral? contrast,
+        with and without intravenous|iv? contrast, obtained, performed, provided, submitted,
+        acquired, available, reviewed, consist, include, included, limited, rotated, rotation, motion,
+        habitus, quality, exposure, inspiration, inspiratory, effort, factor, evaluation, evaluated,
+        assessment, assessed, clinical, setting, context, described, detailed, report, result,
+        impression, history, expanded, inflated, aerated, aeration, expansion, inflation, place,
+        placed, placement, inserted, insertion, lead, line, monitor*, ekg, ecg, status, post, based,
+        preoperative, one, cm, mm, s, t, l, c, signal, intensity, attenuation, echogenicity,
+        echotexture, color, mineralization, bone density, bowel? gas pattern, bowel|colonic gas,
+        stool, air filled, gas filled, flow limiting, not only, not well, not optimally|fully,
+        of note, hemodialysis, dialysis, tunneled, chamber, bipolar, median, marker, material,
+        characterization, corresponding, correspond, attributed, explained, relate, top, back
+    """,
+}

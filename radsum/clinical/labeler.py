@@ -1,0 +1,119 @@
+"""The rule labeler: the 14 observations of a text, and each mention behind them."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from .clauses import ASSERTED, Clause, Status
+from .conditions import CONDITIONS
+from .mentions import NOTHING, Mention, Sentence, parse, regions
+from .observations import NO_FINDING, OBSERVATIONS, Label, Labels
+from .sentences import split_sentences
+
+_LABEL_OF: dict[Status, Label] = {
+    "present": "positive",
+    "uncertain": "uncertain",
+    "absent": "negative",
+    "resolved": "negative",
+}
+_RANK = {"negative": 0, "uncertain": 1, "positive": 2}
+_NORMAL_ORGAN = {"heart": "Cardiomegaly", "mediastinum": "Enlarged Cardiomediastinum"}
+_ANYWHERE = frozenset({"Fracture", "Support Devices"})
+_NOT_LUNG = frozenset({"bone", "joint", "soft tissue", "subcutaneous", "vertebra", "ventricle", "sinus"})
+_IN_LUNG = frozenset({"lung", "pleura"})
+# These leave No Finding standing.
+_NOT_DISEASE = frozenset(
+    {"tube", "catheter", "pacemaker", "device", "surgery", "artifact", "measurement", "low volumes", "crowding"}
+)
+
+
+class ObservationMention(NamedTuple):
+    observation: str
+    status: Status
+    start: int
+    end: int
+    side: str | None  # left, right or bilateral
+    sizes: tuple[str, ...]  # Lengths are in millimetres: "14 mm".
+    severity: str | None
+
+
+class RuleLabeler:
+    name = "rules-1"
+
+    def label(self, texts: Sequence[str]) -> list[Labels]:
+        return [self._label(text) for text in texts]
+
+    def mentions(self, text: str) -> list[ObservationMention]:
+        """Offsets are into `text`."""
+        return [
+            found._replace(start=start + found.start, end=start + found.end)
+            for start, end in split_sentences(text)
+            for found in _read(parse(text[start:end]))[0]
+        ]
+
+    def _label(self, text: str) -> Labels:
+        labels: dict[str, Label] = {}
+        diseased = False
+        for start, end in split_sentences(text):
+            mentions, has_disease = _read(parse(text[start:end]))
+            diseased |= has_disease
+            for mention in mentions:
+                label = _LABEL_OF.get(mention.status)
+                if label and _RANK[label] >= _RANK[labels.get(mention.observation, "negative")]:
+                    labels[mention.observation] = label
+        if not diseased:
+            labels[NO_FINDING] = "positive"
+        return {name: labels[name] for name in OBSERVATIONS if name in labels}
+
+
+def observation_of(mention: Mention) -> str | None:
+    """Which of the 14 a mention is. A liver mass or a knee effusion is none of them."""
+    condition = CONDITIONS.get(mention.condition)
+    if condition is None or condition.observation is None:
+        return None
+    places = mention.context.get("place", NOTHING)
+    if condition.observation in _ANYWHERE or places & _IN_LUNG:
+        return condition.observation
+    found = regions(places)
+    if (found and "chest" not in found) or (places & _NOT_LUNG and not found):
+        return None
+    return condition.observation
+
+
+@lru_cache(maxsize=1 << 14)
+def _read(sentence: Sentence) -> tuple[tuple[ObservationMention, ...], bool]:
+    """A sentence's observations, and whether it asserts any disease, one of the 14 or not."""
+    found = [
+        _describe(mention, name) for mention in sentence.mentions if (name := observation_of(mention))
+    ]
+    if not {"Cardiomegaly", "Enlarged Cardiomediastinum"} & {m.observation for m in found}:
+        found += [organ for clause in sentence.clauses for organ in _normal_organs(clause)]
+    diseased = any(
+        mention.status in ASSERTED and mention.named and mention.condition not in _NOT_DISEASE
+        for mention in sentence.mentions
+    )
+    return tuple(sorted(found, key=lambda mention: mention.start)), diseased
+
+
+def _describe(mention: Mention, observation: str) -> ObservationMention:
+    sides = mention.context.get("side", NOTHING)
+    status = mention.status
+    if observation == "Pneumonia" and status in ASSERTED and "old" in mention.detail("change"):
+        status = "historical"
+    return ObservationMention(
+        observation,
+        status,
+        mention.start,
+        mention.end,
+        "bilateral" if len(sides) > 1 else min(sides, default=None),
+        tuple(sorted(mention.context.get("size", NOTHING))),
+        " to ".join(sorted(mention.detail("grade"))) or None,
+    )
+
+
+def _normal_organs(clause: Clause) -> Iterator[ObservationMention]:
+    if clause.normal:
+        for token in clause.tokens:
+            if token.kind == "place" and token.value in _NORMAL_ORGAN:
+                name = _NORMAL_ORGAN[token.value]
+                yield ObservationMention(name, "absent", token.start, token.end, None, (), None)
