@@ -1,0 +1,1 @@
+"""The faithfulness check: an impression neither drops nor invents a serious finding."""

@@ -1,0 +1,96 @@
+"""Turns chosen clauses of a sentence into sentences of an impression."""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
+from ...clinical.clauses import ASSERTED
+from ...clinical.mentions import Sentence
+from ...clinical.tokens import BLANK, Token
+from .facts import Fact
+
+_SEEN = r"(?:seen|noted|identified|present|demonstrated|visuali[sz]ed|evident|appreciated|observed)"
+_ASIDES = r"(?:(?:again|also|now|still|once again) )*"
+_PADDING = tuple(
+    (re.compile(pattern, re.I), replacement)
+    for pattern, replacement in (
+        (r"^(?:(?:additionally|in addition|also|of note|however|incidentally|overall),? )+", ""),
+        (rf"^(?:{_ASIDES}{_SEEN} (?:is|are)|note is (?:again )?made of) ", ""),
+        (r"^.{0,60}\b(?:views?|images?|radiographs?|exam\w*)\b.{0,20}? (?:show|demonstrate|reveal)s? ", ""),
+        (rf"^there (?:is|are|has been|have been|remains?) (?!no\b|not\b){_ASIDES}", ""),
+        (r"^there may (?:also )?be (?:an? )?", "possible "),
+        (r"^(?:an?|the) (?=\S+ \S)(?!few|little)(?!.*\b(?:is|are|has|have|appears?|remains?) (?!" + _SEEN + "))", ""),
+        (rf" (?:is|are) {_ASIDES}{_SEEN}\b(?! to\b)", ""),
+        (r"^without\b", "no"),
+        (r"\bapproximately ", ""),
+        (r"(?: (?:of|in|the|with|and|or|to|at|on|from|since|an?|is|are|which|most))+$", ""),
+    )
+)
+_ABBREVIATION = re.compile(r"\b(?:ct|mri?|svc|ivc|picc|copd|cabg|ng|et|[ctls]\d+|[rl][uml]l|[amp]ca)\b")
+_TIGHT_JOINERS = frozenset({"means", "which", "or", "versus", "resume", "colon"})
+
+
+def quoted_clauses(fact: Fact, tight: bool) -> set[int]:
+    """A fact's clauses, with the abnormal ones that run on from them unless space is tight."""
+    clauses = fact.sentence.clauses
+    first, last = min(fact.mention.clauses), max(fact.mention.clauses)
+    chosen = set(range(first, last + 1))
+
+    def runs_on(at: int, link: int) -> bool:
+        clause, joined = clauses[at], clauses[link]
+        explains = joined.joiner in _TIGHT_JOINERS or joined.tokens[0].kind in ("means", "maybe")
+        if clause.status not in ASSERTED or clause.normal:
+            return False
+        return explains or (not tight and joined.joiner != "break")
+
+    while first > 0 and runs_on(first - 1, first):
+        first -= 1
+    while last + 1 < len(clauses) and runs_on(last + 1, last + 1):
+        last += 1
+    chosen.update(range(first, last + 1))
+    # Words of technique at either end add nothing.
+    for edge, step in ((first, 1), (last, -1)):
+        while edge != fact.mention.clause and _is_idle(fact.sentence, edge, tight):
+            chosen.discard(edge)
+            edge += step
+    return chosen
+
+
+def _is_idle(sentence: Sentence, at: int, tight: bool) -> bool:
+    clause = sentence.clauses[at]
+    telling = {"finding", "unknown", "side", "size", "level", "zone", "grade", "doubt", "maybe", "place"}
+    if at + 1 < len(sentence.clauses) and sentence.clauses[at + 1].joiner in ("and", "or", "means"):
+        return False
+    if tight and "stable" in clause.values("change"):
+        return clause.kinds.isdisjoint(telling)
+    return clause.kinds.isdisjoint(telling | {"change", "quality", "wrong"})
+
+
+def runs(chosen: Iterable[int]) -> list[range]:
+    groups = [
+        [at for _, at in group] for _, group in groupby(enumerate(sorted(chosen)), lambda p: p[1] - p[0])
+    ]
+    return [range(group[0], group[-1] + 1) for group in groups]
+
+
+def excerpt(sentence: Sentence, run: range, deleted: Iterable[Token] = ()) -> str:
+    """The text of consecutive clauses, without the deleted words."""
+    start, end = sentence.clauses[run[0]].start, sentence.clauses[run[-1]].end
+    start = 0 if run[0] == 0 and sentence.text[:start].strip(" (<>~") == "" else start
+    letters = list(sentence.text[start:end])
+    for token in deleted:
+        if start <= token.start < end:
+            letters[token.start - start : token.end - start] = " " * (token.end - token.start)
+    return "".join(letters)
+
+
+def as_sentence(text: str, concise: bool = False) -> str:
+    text = " ".join(re.sub(BLANK, " ", text).split())
+    if text.isupper():
+        text = _ABBREVIATION.sub(lambda match: match[0].upper(), text.lower())
+    text = re.sub(r"\s+(?=[,;:)])|(?<=,)\s*,|^(?:to|and|or) ", "", text).strip(" ,;:-/")
+    for pattern, replacement in _PADDING if concise else _PADDING[-3:]:
+        text = pattern.sub(replacement, text).strip(" ,;:")
+    if text.count("(") != text.count(")"):
+        text = " ".join(text.replace("(", " ").replace(")", " ").split())
+    return f"{text[0].upper()}{text[1:]}." if text else ""
