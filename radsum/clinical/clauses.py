@@ -89,7 +89,8 @@ def _opens_clause(clause: Clause, token: Token) -> str:
         if kind in ("means", "maybe"):
             return "means" if "finding" in clause.kinds or "wrong" in clause.kinds else ""
         return "break" if kind == "there" else "but"
-    if kind in ("grade", "size") and last.kind == "finding" and "no" in clause.kinds:
+    particular = kind in ("grade", "size") and token.value != "severe"
+    if particular and last.kind == "finding" and "no" in clause.kinds:
         return "comma"
     # "A mass without calcification is seen in the left lung" returns to the mass.
     if kind in ("verb", "preposition") and last.kind == "finding":

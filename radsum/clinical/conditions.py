@@ -50,7 +50,7 @@ CONDITIONS: dict[str, Condition] = {
         "serious", "tumor, tumour, neoplas*, malignan*, cancer, carcinoma*, adenocarcinoma", _LESION, "lung"
     ),
     "metastasis": Condition("serious", "metasta*", _LESION, "lung"),
-    "fracture": Condition("serious", "fractur*, fx, broken", "Fracture", "bone"),
+    "fracture": Condition("serious", "fractur*, fx", "Fracture", "bone"),
     "collapse": Condition("serious", "collaps*", "Atelectasis", "lung"),
     "atelectasis": Condition("chronic", "atelecta*", "Atelectasis", "lung"),
     "opacity": Condition(
@@ -60,7 +60,7 @@ CONDITIONS: dict[str, Condition] = {
         _OPACITY,
         "lung",
     ),
-    "density": Condition("acute", "density", _OPACITY, "lung"),
+    "density": Condition("acute", "density", None, "lung"),
     "markings": Condition(
         "chronic",
         "reticul*, interstitial marking|pattern|change|abnormality, interstitial lung? disease,"
@@ -82,7 +82,7 @@ CONDITIONS: dict[str, Condition] = {
         _DEVICE,
     ),
     "pacemaker": Condition("chronic", "pacemaker, pacer, defibrillator, aicd, icd, pacing, generator", _DEVICE),
-    "device": Condition("incidental", "device, stent, stimulator, neurostimulator, pump, shunt", _DEVICE),
+    "device": Condition("incidental", "device, stimulator, neurostimulator, pump, shunt", _DEVICE),
     "malposition": Condition(
         "serious",
         "malposition*, misplace*, dislodg*, coiled, coiling, kink*, migrat*, looped, disconnect*,"
@@ -159,7 +159,7 @@ CONDITIONS: dict[str, Condition] = {
     "surgery": Condition(
         "incidental",
         "surgery, surgical*, postsurgical, postoperative, postop, post op|operative|surgical, clip,"
-        "sternotomy, cabg, bypass, graft*, suture, staple, wire, fusion, fixation, hardware, screw,"
+        "stent, sternotomy, cabg, bypass, graft*, suture, staple, wire, fusion, fixation, hardware, screw,"
         "prosthe*, arthroplasty, replacement, resect*, repair, implant*, vertebroplasty, anchor,"
         "surgically absent|removed, thoracotomy",
     ),
@@ -185,7 +185,7 @@ diverticulitis; osteomyelitis; discitis; pneumonitis; aspiration; lytic, osteoly
 erosion, erosive, eroded; spiculat*; retropuls*; stenosis, stenoses, stenotic; compression,
 compressing, compressed, compresses; restricted diffusion, diffusion restriction, restrict diffusion;
 effac*; leak*; fistula; ectopic; invasion, invading, invades, invasive; ascites; lymphoma; sarcoma;
-miliary; avuls*; disrupt*; dehiscen*; ileus; impinge*; nondiagnostic; injury; swelling, swollen;
+miliary; broken; avuls*; disrupt*; dehiscen*; ileus; impinge*; nondiagnostic; injury; swelling, swollen;
 hypodens*, hypoattenuat*, low attenuation|density; hyperdens*, hyperattenuat*, high attenuation|density
 """
 
@@ -228,7 +228,6 @@ IN_PLACE = {
 IMPLIES = {
     "hydropneumothorax": {"pneumothorax"},
     "collapse": {"atelectasis"},
-    "density": {"opacity"},
     "opacity": {"density"},
     "wide mediastinum": {"full mediastinum"},
     "emphysema": {"hyperinflation"},

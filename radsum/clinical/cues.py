@@ -47,7 +47,7 @@ CUES = {
         symmetric, symmetrical, satisfactory, appropriate, appropriately, adequate, adequately,
         well expanded|aerated|inflated|aligned|positioned|seated, good, anatomic, physiologic*,
         nonenlarged, nondilated, nondistended, nonobstructive, unobstructed, is|are midline,
-        in the? midline, compressible, age appropriate, within the? limit, homogeneous, smooth
+        in the? midline, compressible, age appropriate, within the? limit, upper limit|range of? normal, homogeneous, smooth
     """,
     # Abnormal when absent.
     "expected": """
@@ -87,7 +87,7 @@ CUES = {
         moderate, moderately, medium;
         severe, severely, marked, markedly, large, massive, massively, huge, extensive, advanced,
         giant, high grade, complete, near complete, total;
-        borderline, top normal, upper limit|range of? normal, high|upper normal
+        borderline
     """,
     "change": """
         new, newly, developed, developing, development, interval appearance;

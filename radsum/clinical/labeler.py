@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from .clauses import ASSERTED, Clause, Status
+from .clauses import ASSERTED, Status
 from .conditions import CONDITIONS
 from .mentions import NOTHING, Mention, Sentence, parse, regions
 from .observations import NO_FINDING, OBSERVATIONS, Label, Labels
@@ -86,9 +86,10 @@ def _read(sentence: Sentence) -> tuple[tuple[ObservationMention, ...], bool]:
     found = [
         _describe(mention, name) for mention in sentence.mentions if (name := observation_of(mention))
     ]
-    if not {"Cardiomegaly", "Enlarged Cardiomediastinum"} & {m.observation for m in found}:
-        found += [organ for clause in sentence.clauses for organ in _normal_organs(clause)]
-    diseased = any(
+    named = {mention.observation for mention in found}
+    organs = [organ for organ in _organs(sentence) if organ.observation not in named]
+    found += organs
+    diseased = any(organ.status == "uncertain" for organ in organs) or any(
         mention.status in ASSERTED and mention.named and mention.condition not in _NOT_DISEASE
         for mention in sentence.mentions
     )
@@ -111,9 +112,18 @@ def _describe(mention: Mention, observation: str) -> ObservationMention:
     )
 
 
-def _normal_organs(clause: Clause) -> Iterator[ObservationMention]:
-    if clause.normal:
+def _organs(sentence: Sentence) -> Iterator[ObservationMention]:
+    """A normal heart or mediastinum is negative. One that is only "stable" is, as in CheXpert,
+    uncertain: the words don't say whether it was enlarged before."""
+    has_normal = any(clause.normal for clause in sentence.clauses)
+    described = {mention.clause for mention in sentence.mentions}
+    for at, clause in enumerate(sentence.clauses):
+        status: Status = "absent"
+        if not clause.normal:
+            if has_normal or at in described or "stable" not in clause.values("change"):
+                continue
+            status = "uncertain"
         for token in clause.tokens:
             if token.kind == "place" and token.value in _NORMAL_ORGAN:
                 name = _NORMAL_ORGAN[token.value]
-                yield ObservationMention(name, "absent", token.start, token.end, None, (), None)
+                yield ObservationMention(name, status, token.start, token.end, None, (), None)

@@ -189,16 +189,16 @@ def _conditions(head: Token, places: frozenset[str], clause: Clause) -> list[str
 
 def _is_called_normal(clause: Clause, head: Token) -> bool:
     """ "Normal bowel gas" and "physiologic fluid" are no findings; "normal heart, mass" has one."""
+    if head.value in ("congestion", "prominence") and "verb" in clause.kinds:
+        return True
     return head.value in ("gas", "fluid", "density", "curvature", "widening", "opacity") and (
         clause.kinds.isdisjoint(("side", "grade", "size"))
     )
 
 
 def _follows_prior(clause: Clause, head: Token) -> bool:
-    return "verb" not in clause.kinds | set() and any(
+    return clause.kinds.isdisjoint(("seen", "verb")) and any(
         token.value in ("prior", "previous") and token.end <= head.start for token in clause.tokens
-    ) or any(
-        token.value in ("prior", "previous") and token.end + 1 == head.start for token in clause.tokens
     )
 
 
