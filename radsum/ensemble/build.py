@@ -8,12 +8,14 @@ from ..data.report import Report
 from .bundle import CODE_FOLDER
 from .check.profile import learn_profile
 from .familiarity import Familiarity
-from .layout import FAMILIARITY_FILE, MANIFEST_FILE, PROFILE_FILE, Manifest
+from .layout import FAMILIARITY_FILE, MANIFEST_FILE, PROFILE_FILE, STYLE_FILE, Manifest
+from .style import Style
 
 _PACKAGE = Path(__file__).parent.parent
 CARRIED_CODE = (
     "errors.py",
     "schema.py",
+    "data/cleaning.py",
     "data/report.py",
     "clinical",
     "ensemble",
@@ -39,3 +41,4 @@ def write_code(bundle: Path, manifest: Manifest) -> None:
 def write_source_knowledge(folder: Path, reports: Sequence[Report]) -> None:
     (folder / PROFILE_FILE).write_text(learn_profile(reports).model_dump_json(), encoding="utf-8")
     (folder / FAMILIARITY_FILE).write_text(Familiarity.learn(reports).model_dump_json())
+    Style.learn(reports).save(folder / STYLE_FILE)

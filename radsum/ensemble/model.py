@@ -8,14 +8,26 @@ from typing import Any
 
 from ..clinical.labeler import RuleLabeler
 from ..clinical.observations import OBSERVATIONS
+from ..data.cleaning import clean_text
+from ..data.report import Report
 from ..errors import InputError
 from ..models.inputs import model_input
-from ..models.runtime import Classifier, Hypothesis
+from ..models.runtime import Classifier, Decoder
 from .bundle import Text
-from .far import first_best
-from .layout import MANIFEST_FILE, PREDICTOR_FOLDER, SUMMARIZERS_FOLDER, UNKNOWN, Manifest
+from .check.checker import Checker
+from .check.profile import Profile
+from .drafts import Beams, Draft, Drafter, best
+from .layout import (
+    MANIFEST_FILE,
+    PREDICTOR_FOLDER,
+    PROFILE_FILE,
+    STYLE_FILE,
+    SUMMARIZERS_FOLDER,
+    UNKNOWN,
+    Manifest,
+)
 from .routing import Router
-from .writer import Draft, Writer
+from .style import Style
 
 
 class Ensemble:
@@ -26,20 +38,20 @@ class Ensemble:
         self._manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
         self._settings = self._manifest.settings
         self._labeler = RuleLabeler()
-        self._writers: dict[str, Writer] = {}
+        self._summarizers: dict[str, tuple[Decoder, Drafter]] = {}
         known = self._manifest.sources
         self.sources = [*known, UNKNOWN] if len(known) > 1 else [*known]
 
     def route(self, reports: Sequence[Text]) -> list[str]:
-        return self._router.route(reports)
+        return self._router.route(_cleaned(reports))
 
     def summarize(self, reports: Sequence[Text]) -> list[dict[str, Any]]:
-        return self._results(reports, None, traced=False)
+        return self._results(_cleaned(reports), None, traced=False)
 
     def trace(self, reports: Sequence[Text], source: str | None = None) -> list[dict[str, Any]]:
         if source is not None and source not in self.sources:
             raise InputError(f"This model has summarizers for {', '.join(self.sources)} only.")
-        return self._results(reports, source, traced=True)
+        return self._results(_cleaned(reports), source, traced=True)
 
     @cached_property
     def _router(self) -> Router:
@@ -49,11 +61,13 @@ class Ensemble:
     def _predictor(self) -> Classifier:
         return Classifier(self._folder / PREDICTOR_FOLDER)
 
-    def _writer(self, source: str) -> Writer:
-        if source not in self._writers:
+    def _summarizer(self, source: str) -> tuple[Decoder, Drafter]:
+        if source not in self._summarizers:
             folder = self._folder / SUMMARIZERS_FOLDER / source
-            self._writers[source] = Writer(folder, self._manifest)
-        return self._writers[source]
+            checker = Checker(Profile.model_validate_json((folder / PROFILE_FILE).read_bytes()))
+            drafter = Drafter(Style.load(folder / STYLE_FILE), checker)
+            self._summarizers[source] = Decoder(folder), drafter
+        return self._summarizers[source]
 
     def _results(
         self, reports: Sequence[Text], forced: str | None, *, traced: bool
@@ -64,24 +78,47 @@ class Ensemble:
             predictions = (self._predictor.logits(texts) > 0).tolist()
         results: list[dict[str, Any]] = [{} for _ in reports]
         for place, source, beams in self._decoded(reports, forced):
-            report, predicted, writer = reports[place], predictions[place], self._writer(source)
-            drafts = writer.drafts(report, beams, predicted, check=self._settings.check)
-            results[place] = self._result(report, source, _best(drafts))
+            report, predicted, (_, drafter) = (
+                reports[place],
+                predictions[place],
+                self._summarizer(source),
+            )
+            drafts = self._ranked(drafter, report, beams, predicted, check=self._settings.check)
+            results[place] = self._result(report, source, best(drafts))
             if traced:
-                results[place] |= self._trace(writer, report, beams, predicted, drafts)
+                results[place] |= self._trace(drafter, report, beams, predicted, drafts)
         return results
 
     def _decoded(
         self, reports: Sequence[Text], forced: str | None
-    ) -> Iterator[tuple[int, str, list[Hypothesis]]]:
+    ) -> Iterator[tuple[int, str, Beams]]:
         only = forced or (self.sources[0] if len(self.sources) == 1 else None)
         places = defaultdict(list)
         for place, source in enumerate([only] * len(reports) if only else self.route(reports)):
             places[source].append(place)
         for source, group in places.items():
-            beams = self._writer(source).beams([reports[place] for place in group])
+            texts = [
+                model_input(report.findings, report.background * self._manifest.use_background)
+                for report in (reports[place] for place in group)
+            ]
+            beams = self._summarizer(source)[0].decode(texts, self._settings.decoding)
             for place, hypotheses in zip(group, beams, strict=True):
                 yield place, source, hypotheses
+
+    def _ranked(
+        self,
+        drafter: Drafter,
+        report: Text,
+        beams: Beams,
+        predicted: Sequence[bool],
+        *,
+        check: bool,
+    ) -> list[Draft]:
+        if self._settings.reranker == "expectation":
+            return drafter.by_expectation(report, beams, check=check)
+        if self._settings.reranker == "far":
+            return drafter.by_far(report, beams, predicted, check=check)
+        return drafter.in_beam_order(report, beams, check=check)
 
     def _result(self, report: Text, source: str, chosen: Draft) -> dict[str, Any]:
         impression = self._served(chosen)
@@ -106,19 +143,20 @@ class Ensemble:
 
     def _trace(
         self,
-        writer: Writer,
+        drafter: Drafter,
         report: Text,
-        beams: Sequence[Hypothesis],
+        beams: Beams,
         predicted: Sequence[bool],
         drafts: Sequence[Draft],
     ) -> dict[str, Any]:
-        chosen = _best(drafts)
-        far_scores = writer.far_scores([beam.text for beam in beams], predicted)
+        chosen = best(drafts)
         return {
             "stages": {
-                "beam": beams[0].text,
-                "far": beams[first_best(far_scores)].text,
-                "reranked": _best(writer.drafts(report, beams, predicted, check=False)).proposed,
+                "beam": beams[0][0],
+                "far": best(drafter.by_far(report, beams, predicted, check=False)).proposed,
+                "reranked": best(
+                    self._ranked(drafter, report, beams, predicted, check=False)
+                ).proposed,
                 "checked": chosen.text(list_numbers=True),
                 "cleaned": chosen.text(list_numbers=False),
             },
@@ -142,5 +180,6 @@ class Ensemble:
         return draft.text(list_numbers=self._settings.list_numbers == "keep")
 
 
-def _best(drafts: Sequence[Draft]) -> Draft:
-    return drafts[first_best([draft.score for draft in drafts])]
+def _cleaned(reports: Sequence[Text]) -> list[Report]:
+    """As the readers would leave them, so every interface gives the same impression."""
+    return [Report(r.id, clean_text(r.findings), clean_text(r.background)) for r in reports]

@@ -10,7 +10,7 @@ from ..schema import Frozen
 
 class EnsembleSettings(Frozen):
     decoding: DecodingSettings = DecodingSettings()
-    reranker: Literal["agreement", "far", "beam"] = "agreement"
+    reranker: Literal["expectation", "far", "beam"] = "expectation"
     check: bool = True
-    list_numbers: Literal["keep", "remove"] = "remove"
+    list_numbers: Literal["keep", "remove"] = "keep"
     route_threshold: float = Field(0.7, gt=0, le=1)

@@ -70,7 +70,14 @@ def assemble(
         settings=settings.ensemble.model_dump(mode="json"),
         inputs={part.name: f"{part.version}:{part.digest}" for part in parts}
         | split_digests("train", trained_on),
-        code=("clinical", "ensemble", "models", "data/report.py", "steps/assemble.py"),
+        code=(
+            "clinical",
+            "ensemble",
+            "models",
+            "data/cleaning.py",
+            "data/report.py",
+            "steps/assemble.py",
+        ),
         result=Candidate,
         work=work,
     )
