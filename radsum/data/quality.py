@@ -8,7 +8,7 @@ from ..schema import Frozen
 from .expectations import NO_FINDINGS, NO_IMPRESSION
 from .intake import PARTS, Fact, Intake
 
-_PLACES_SHOWN = 20
+_PLACES_KEPT = 1000
 _ODD_DATE = "date not understood; set data.read.date_format"
 Action = Literal["unusable", "left out", "kept"]
 
@@ -17,7 +17,7 @@ class Problem(Frozen):
     reason: str
     action: Action
     count: int
-    places: tuple[str, ...]  # The first few.
+    places: tuple[str, ...]  # The first ones.
 
 
 class InputQuality(Frozen):
@@ -62,7 +62,7 @@ def input_quality(
     for fact in intake.facts:
         for problem in _problems(fact):
             counts[problem] += 1
-            if counts[problem] <= _PLACES_SHOWN:
+            if counts[problem] <= _PLACES_KEPT:
                 places[problem].append(fact.place)
     problems = [
         Problem(reason=reason, action=action, count=count, places=tuple(places[reason, action]))

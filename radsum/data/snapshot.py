@@ -1,6 +1,5 @@
 """Read, validate and split every source as it is now, and store the splits."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -69,15 +68,6 @@ class Snapshot:
             set_aside=dict(Counter(fact.reason for fact in facts if fact.reason)),
             drafted=sum(fact.drafted and fact.stands for fact in facts),
         )
-
-    def set_aside_lines(self) -> Iterator[bytes]:
-        """Every row that was set aside, with its id: for the workspace alone."""
-        for name, intakes in self.sources.items():
-            for fact, line in (row for intake in intakes for row in intake.lines()):
-                if fact.reason:
-                    report_id = json.loads(line)["id"] if line.strip() else None
-                    row = {"source": name, "id": report_id, "place": fact.place}
-                    yield json.dumps({**row, "reason": fact.reason}).encode() + b"\n"
 
 
 def store_lines(lines: Iterable[bytes], workspace: Workspace, scratch: Path) -> Split:

@@ -191,7 +191,8 @@ def test_hl7_sections_by_code_with_framing_and_escapes(read, caplog):
         "\x0bMSH|^~\\&|||||20240301||ORU^R01|1|P|2.3",
         "PID|1||0042~99",
         "OBR|1|7||||||||||||||||||||||||",
-        "OBX|1|FT|71046&GDT||\\H\\Left\\N\\ effusion.\\.br\\L4\\L5 fused.~Clear.\\.sp99999999999\\||||||C",
+        "OBX|1|FT|71046&GDT||\\H\\Left\\N\\ effusion.\\.br\\"
+        "L4\\L5 fused.~Clear.\\.sp99999999999\\||||||C",
         "OBX|2|ED|PDF||abc",
         "OBX|3|TX|71046&IMP||Effusion.\r\x1c",
     ]
