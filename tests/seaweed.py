@@ -27,7 +27,8 @@ def s3_server(folder, bucket):
         }
     command = [
         *("weed", "server", "-s3", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"),
-        *("-master.telemetry=false", "-master.volumeSizeLimitMB=64"),
+        *("-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-master.peers=none"),
+        *("-s3.port.iceberg=0", "-volume.max=100"),
         *(f"-{name}={port}" for name, port in ports.items()),
     ]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
