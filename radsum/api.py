@@ -2,13 +2,14 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .data.report import Report
 from .data.settings import ReadSettings
-from .drafting import Draft, Model, Refusal
+from .drafting import Draft, Model, Refusal, Reports, StrPath, read_input
 from .errors import InputError, RadsumError
 from .registry.refs import CHAMPION
 
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from .steps.result import RunResult
 
 __all__ = ["InputError", "Model", "RadsumError", "Report", "load", "run", "summarize", "versions"]
-
-StrPath = str | os.PathLike[str]
 
 
 def run(
@@ -75,15 +74,9 @@ def load(model: str | int = CHAMPION) -> Model:
 
 
 def summarize(
-    reports: StrPath | Iterable[Report],
-    model: str | int = CHAMPION,
-    *,
-    read: ReadSettings | None = None,
+    reports: Reports, model: str | int = CHAMPION, *, read: ReadSettings | None = None
 ) -> Iterator[Draft | Refusal]:
-    """Stream one row for each report of a file or an iterable, in order."""
-    from .data.readers import read_reports
-
-    if isinstance(reports, str | os.PathLike):
-        rows = read_reports(os.fspath(reports), read or ReadSettings())
-        return load(model).summarize(rows)
-    return load(model).summarize(reports)
+    """Stream one row for each report, in order. `reports` is a path, or Reports or mappings."""
+    rows = read_input(reports, read)
+    first = list(islice(rows, 1))  # A bad path is found before the model is loaded.
+    return load(model).draft(chain(first, rows))

@@ -1,6 +1,7 @@
 """Drafts impressions with a registered model: one output row for each input row, in order."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -8,11 +9,18 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from typing_extensions import TypedDict
 
 from .clinical.observations import Label
+from .data.columns import Row, build_report, match_columns
+from .data.dataset import report_fields
 from .data.report import Report, Unreadable
+from .data.settings import ReadSettings
+from .errors import InputError
 from .registry.refs import ModelRef
 
 if TYPE_CHECKING:
     from .registry.store import Store
+
+StrPath = str | os.PathLike[str]
+Reports = StrPath | Iterable[Report | Mapping[str, object]]
 
 CHUNK = 256  # Enough to batch reports of like length, and a bound on memory.
 
@@ -58,9 +66,16 @@ class Model:
 
         return cls(ref.version, load_bundle(fetch(store, ref)))
 
-    def summarize(self, reports: Iterable[Report | Unreadable]) -> Iterator[Draft | Refusal]:
+    def summarize(
+        self, reports: Reports, read: ReadSettings | None = None
+    ) -> Iterator[Draft | Refusal]:
+        """Stream one row for each report, in order."""
+        return self.draft(read_input(reports, read))
+
+    def draft(self, reports: Iterable[Report | Unreadable]) -> Iterator[Draft | Refusal]:
+        """As `summarize`, for what a reader has yielded."""
         rows = iter(reports)
-        while chunk := list(map(_draftable, islice(rows, CHUNK))):
+        while chunk := list(map(draftable, islice(rows, CHUNK))):
             usable = [row for row in chunk if isinstance(row, Report)]
             drafts = iter(self.bundle.summarize(usable) if usable else ())
             for row in chunk:
@@ -71,7 +86,25 @@ class Model:
                     yield Refusal(id=row.id, error=error, model_version=self.version)
 
 
-def _draftable(row: Report | Unreadable) -> Report | Unreadable:
+def read_input(reports: Reports, read: ReadSettings | None = None) -> Iterator[Report | Unreadable]:
+    """Reports in memory are read as a file's rows are, so that both get the same drafts."""
+    settings = read or ReadSettings()
+    if isinstance(reports, str | os.PathLike):
+        from .data.readers import read_reports
+
+        yield from read_reports(os.fspath(reports), settings)
+        return
+    for number, record in enumerate(reports, 1):
+        fields = report_fields(record) if isinstance(record, Report) else record
+        if not isinstance(fields, Mapping):
+            raise InputError(f"Report {number} is neither a radsum.Report nor a mapping.")
+        values = list(fields.values())
+        places = match_columns(list(map(str, fields)), settings)
+        cells = {field: values[place] for field, place in places.items()}
+        yield build_report(Row("", cells), f"report {number}", number, settings)
+
+
+def draftable(row: Report | Unreadable) -> Report | Unreadable:
     if isinstance(row, Unreadable):
         return row
     report = row.with_addendum()

@@ -54,7 +54,7 @@ def config_layer(path: Path) -> Layer:
     if not isinstance(values, dict):
         raise InputError(f"{path}: a config is a mapping of sections, such as `data:`.")
     if isinstance(data := values.get("data"), dict):
-        for key in data.keys() & {"sources", "tests", "corpus"}:
+        for key in data.keys() & {"sources", "tests", "corpus", "expectations"}:
             data[key] = _relative_to(path.parent, data[key])
     return Layer(str(path), values)
 
@@ -90,7 +90,7 @@ def _relative_to(folder: Path, paths: object) -> object:
         return {name: _relative_to(folder, path) for name, path in paths.items()}
     if isinstance(paths, list):
         return [_relative_to(folder, path) for path in paths]
-    if isinstance(paths, str) and "://" not in paths:
+    if isinstance(paths, str) and paths != "-" and "://" not in paths:
         return str(folder / Path(paths).expanduser())
     return paths
 
