@@ -65,7 +65,7 @@ class Scorer:
             for name, outputs in systems.items()
         }
         wording = self._wording(list(distinct))
-        statistics = {}
+        statistics: dict[str, Statistics] = {}
         for name, outputs in systems.items():
             written = self.flags(outputs)
             statistics[name] = {

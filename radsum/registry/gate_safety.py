@@ -1,4 +1,4 @@
-"""Loads a version as a user would, in a fresh process, and judges its drafts of the safety cases."""
+"""Loads a version as a user would, in a fresh process, and judges it on the safety cases."""
 
 import hashlib
 import json
@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 from ..evaluation.cases import faults, safety_cases
@@ -40,23 +39,20 @@ def safety_checks(store: Store, version: ModelRef) -> list[Check]:
             Check(name=_LOADS, passed=False, detail=f"{uri} {error}"),
             Check(name=_SAFE, passed=False, detail="not run, since the model did not load"),
         ]
-    # A fault's own words may quote the draft, and a model can recite its training reports.
     failed = [
-        case.report.id for case, draft in zip(cases, drafts, strict=True) if faults(case, draft)
+        f"{case.id} {found[0]}"
+        for case, draft in zip(cases, drafts, strict=True)
+        if (found := faults(case, draft))
     ]
     return [
         Check(name=_LOADS, passed=True, detail=uri),
         Check(
             name=_SAFE,
             passed=not failed,
-            detail=f"{len(cases) - len(failed)} of {len(cases)} pass{_naming(failed)}",
+            detail="; ".join([f"{len(cases) - len(failed)} of {len(cases)} pass", *failed]),
             numbers={"cases": len(cases), "failed": len(failed)},
         ),
     ]
-
-
-def _naming(failed: Sequence[str]) -> str:
-    return f"; failed: {', '.join(failed)}" if failed else ""
 
 
 def _probe(store: Store, request: str) -> list[str]:

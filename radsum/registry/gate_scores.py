@@ -185,9 +185,9 @@ def _check(
 
 def _loss(measure: _Measure, both: Sequence[Statistics]) -> Values:
     ours, theirs = (_value(measure, each) for each in both)
-    return measure.sign * (theirs - ours) + 0.0  # Adding zero turns -0.0 into 0.0.
+    return np.asarray(theirs - ours if measure.sign > 0 else ours - theirs)
 
 
 def _value(measure: _Measure, sums: Statistics) -> Values:
     """With nothing to count, a model has made no mistake."""
-    return np.nan_to_num(measure.score(sums), nan=max(measure.sign, 0))
+    return np.asarray(np.nan_to_num(measure.score(sums), nan=max(measure.sign, 0)))
