@@ -8,9 +8,9 @@ PLACES = {
         paramediastinal, cardio mediastinal; pleura, pleural, pleuroparenchymal; pericardium,
         pericardial, epicardial; hilum, hila, hilar, perihilar, parahilar, suprahilar, infrahilar;
         costophrenic, cardiophrenic; diaphragm, hemidiaphragm, diaphragmatic, subdiaphragmatic,
-        subphrenic; trachea, tracheal, airway; paratracheal; bronchus, bronchi, bronchial, mainstem,
+        subphrenic; trachea, tracheal, airway; paratracheal, peritracheal, pretracheal; bronchus, bronchi, bronchial, mainstem,
         main stem, endobronchial, peribronchial; carina, subcarinal; lingula, lingular; retrocardiac;
-        retrosternal; interstitium, interstitial; marking; rib, costal, costochondral; sternum,
+        retrosternal; interstitium, interstitial; marking; rib, costal, costochondral, chondral; sternum,
         sternal; svc, superior vena cava, cavoatrial, caval atrial; right atrium|atrial;
         left atrium|atrial; coronary; mitral; azygos; endotracheal, et, ett; hiatal, hiatus
     """,
@@ -59,7 +59,7 @@ PLACES = {
     """,
     "any": """
         thoracic, midthoracic; bone, bony, osseous, osseus, skeletal, skeleton, marrow,
-        musculoskeletal; joint, articular; clavicle, clavicular; soft tissue; subcutaneous, skin;
+        musculoskeletal; joint, articular; clavicle, clavicular; supraclavicular; soft tissue; subcutaneous, skin;
         muscle, musculature; node, nodal, lymph; vessel, vascular, vasculature, vascularity,
         bronchovascular; artery, arterial; vein, venous; aorta, aortic; jugular, ij; subclavian;
         esophagus, esophageal, oesophagus, gastroesophageal, esophagogastric; axilla, axillary;
@@ -73,6 +73,21 @@ PLACES = {
 BROAD = frozenset(
     {"chest", "lung", "pleura", "heart", "bone", "vessel", "spine", "thoracic", "marking", "lobe"}
 )
+
+# An organ that is only measured is abnormal above this many millimetres.
+LARGEST_NORMAL_MM = {
+    "appendix": 6,
+    "bile": 7,
+    "gallbladder": 3,
+    "aorta": 29,
+    "kidney": 130,
+    "spleen": 130,
+    "liver": 170,
+    "uterus": 100,
+    "ovary": 45,
+    "testis": 55,
+    "thyroid": 55,
+}
 
 ZONES = """
     upper, apex, apices, apical, biapical, rul, lul;

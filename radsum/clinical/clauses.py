@@ -5,6 +5,7 @@ A clause is the text between two joining words or marks, so it is often one item
 """
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Literal
 
 from .tokens import Token
@@ -25,6 +26,9 @@ _FORWARD: dict[str, Status] = {
     "maybe": "uncertain",
 }
 _BACKWARD: dict[str, Status] = {"none": "absent", "resolved": "resolved", "doubt": "uncertain"}
+_PHRASE_ENDS = _JOINERS | _OPENERS | {"verb", "preposition"}
+_TRACES = frozenset({"evidence", "recurrence", "visualization", "reaccumulation"})
+_SHOWS = frozenset({"show", "demonstrate", "reveal", "the", "this"})
 _PARTICULARS = frozenset({"side", "size", "grade", "level"})
 
 
@@ -63,7 +67,7 @@ def read_clauses(tokens: list[Token]) -> list[Clause]:
 
 def _cut(tokens: list[Token]) -> list[Clause]:
     clauses = [Clause("break")]
-    for token in tokens:
+    for at, token in enumerate(tokens):
         clause, kind = clauses[-1], token.kind
         if kind in _JOINERS:
             joiner = token.value if kind == "join" else kind
@@ -72,12 +76,23 @@ def _cut(tokens: list[Token]) -> list[Clause]:
             elif clause.joiner != "break":
                 clause.joiner = joiner
             continue
-        if clause.tokens and (joiner := _opens_clause(clause, token)):
+        joiner = _opens_clause(clause, token) if clause.tokens else ""
+        if token.value == "the" and "no" in clause.kinds and _is_presupposed(tokens, at):
+            joiner = "break"
+        if joiner:
             clause = Clause(joiner)
             clauses.append(clause)
         clause.tokens.append(token)
         clause.kinds.add(kind)
     return [clause for clause in clauses if clause.tokens]
+
+
+def _is_presupposed(tokens: list[Token], at: int) -> bool:
+    """In "no bleeding within the mass" there is a mass; in "no sign of the mass" there is none."""
+    if at < 3 or tokens[at - 1].kind != "preposition" or tokens[at - 2].value in _TRACES:
+        return False
+    phrase = takewhile(lambda token: token.kind not in _PHRASE_ENDS, tokens[at : at + 12])
+    return any(token.kind == "finding" for token in phrase)
 
 
 def _opens_clause(clause: Clause, token: Token) -> str:
@@ -106,7 +121,7 @@ def _read_own_cues(clause: Clause) -> None:
         if kind in _CONTENT and kind != "normal":
             named = True
         elif kind in _FORWARD:
-            if clause.status == "present" or kind == "advice" and clause.status == "uncertain":
+            if clause.status == "present" or (kind == "advice" and clause.status == "uncertain"):
                 clause.status = _FORWARD[kind]
             clause.leans_back |= kind == "no" and len(clause.tokens) == 1
         elif kind in _BACKWARD and clause.status in ASSERTED:
@@ -119,8 +134,11 @@ def _read_own_cues(clause: Clause) -> None:
             clause.leans_back |= named or "verb" in kinds or len(clause.tokens) == 1
     if "expected" in kinds or clause.normal or "none" in kinds:
         _read_absence(clause)
-    if clause.status == "hypothetical" and "finding" in kinds and "size" in kinds:
-        clause.status = "present"
+    if clause.status == "hypothetical" and "finding" in kinds:
+        # "Follow-up shows a pneumothorax" and "recommend CT of the mass" both take it as given.
+        before = takewhile(lambda token: token.kind != "finding", clause.tokens)
+        if "size" in kinds or any(token.value in _SHOWS for token in before):
+            clause.status = "present"
 
 
 def _read_not(clause: Clause, at: int) -> None:
@@ -196,7 +214,7 @@ def _spread_forward(before: Clause, clause: Clause, closer: str) -> None:
             clause.status = "uncertain"
         return
     if joiner not in _LISTS or clause.status not in ASSERTED:
-        if joiner == "colon" and before.status in ("absent", "hypothetical", "historical"):
+        if joiner == "colon" and before.status in ("absent", "historical"):
             clause.status = before.status
         return
     if joiner in ("or", "versus") and before.status in ASSERTED and "finding" in clause.kinds:
@@ -224,6 +242,10 @@ def _shares_cue(before: Clause, clause: Clause) -> bool:
     ) and bool({"tube", "catheter"} & set(clause.values("finding")))
 
 
+def _has_predicate(clause: Clause) -> bool:
+    return "verb" in clause.kinds or ("seen" in clause.kinds and "before" not in clause.kinds)
+
+
 def _spread_back(before: Clause, clause: Clause, closer: str) -> None:
     if before.status not in ASSERTED or before.normal:
         return
@@ -234,6 +256,12 @@ def _spread_back(before: Clause, clause: Clause, closer: str) -> None:
         ):
             before.status, before.leans_back = "absent", True
         return
+    if clause.tokens[0].value in ("may", "might", "maybe") and "seen" in clause.kinds:
+        # "A pneumothorax may be present"; "fractures may not be visible".
+        if clause.kinds.isdisjoint(("finding", "unknown")):
+            hedged = clause.status == "uncertain" or _is_particular(before)
+            before.status = "uncertain" if hedged else clause.status
+        return
     if not clause.leans_back:
         return
     subjectless = clause.kinds.isdisjoint(("finding", "unknown", "place", "wrong"))
@@ -241,7 +269,7 @@ def _spread_back(before: Clause, clause: Clause, closer: str) -> None:
         if clause.status != "absent" or clause.joiner != "but":
             before.status = clause.status
         return
-    if clause.joiner not in _LISTS or not closer or not before.kinds.isdisjoint(("verb", "seen")):
+    if clause.joiner not in _LISTS or not closer or _has_predicate(before):
         return
     if clause.normal:
         before.normal = before.leans_back = before.kinds.isdisjoint(("finding", "grade", "size"))

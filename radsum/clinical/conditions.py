@@ -61,12 +61,9 @@ CONDITIONS: dict[str, Condition] = {
         "lung",
     ),
     "density": Condition("acute", "density", None, "lung"),
-    "markings": Condition(
-        "chronic",
-        "reticul*, interstitial marking|pattern|change|abnormality, interstitial lung? disease,"
-        "kerley, b line",
-        _OPACITY,
-        "lung",
+    "markings": Condition("chronic", "interstitial marking|change", _OPACITY, "lung"),
+    "interstitial disease": Condition(
+        "acute", "reticul*, interstitial lung? disease|pattern|abnormality, kerley, b line", _OPACITY, "lung"
     ),
     "scarring": Condition("incidental", "scar, scarring, scarred", _OPACITY, "lung"),
     "fibrosis": Condition("chronic", "fibrosis, fibrotic, fibronodular", None, "lung"),
@@ -105,11 +102,11 @@ CONDITIONS: dict[str, Condition] = {
     "pericardial effusion": Condition("serious", "hemopericardium", None, "heart"),
     "shift": Condition("serious", "shift*"),
     "mass effect": Condition("serious", "mass effect"),
-    "foreign body": Condition("serious", "foreign body|object|material"),
+    "foreign body": Condition("serious", "foreign body|object|material, retained surgical, bullet, projectile, shrapnel"),
     "vertebral deformity": Condition(
         "chronic", "wedge|compression deformity, wedging, height loss, loss of height", None, "bone"
     ),
-    "enlargement": Condition("chronic", "enlarged, enlargement"),
+    "enlargement": Condition("acute", "enlarged, enlargement"),
     "widening": Condition("acute", "widened, widening, wide"),
     "prominence": Condition("incidental", "prominen*, fullness, accentuat*, coarse*"),
     "dilation": Condition("acute", "dilat*, disten*"),
@@ -135,7 +132,7 @@ CONDITIONS: dict[str, Condition] = {
         "volume is|are|remain? low|decreased|diminished, poor|shallow inspiration",
     ),
     "hernia": Condition("chronic", "hernia"),
-    "elevation": Condition("incidental", "elevat*, eventration"),
+    "elevation": Condition("incidental", "elevat*, eventration, diaphragmatic hump"),
     "flattening": Condition("incidental", "flatten*, increased retrosternal|ap"),
     "crowding": Condition("incidental", "crowd*"),
     "granuloma": Condition(
@@ -146,7 +143,7 @@ CONDITIONS: dict[str, Condition] = {
     "tortuosity": Condition("incidental", "tortu*, torturous, unfold*, ectatic, ectasia, uncoil*"),
     "degeneration": Condition(
         "incidental",
-        "degenerat*, spondylosis, spondylotic, osteophyt*, arthritic, arthritis, osteoarthr*, spur*,"
+        "degenerat*, spondylosis, spondylotic, osteophyt*, arthritic, arthritis, osteoarthr*, spur*, callus,"
         "arthropathy, dish, senescent, syndesmophyte, djd, desiccation",
     ),
     "curvature": Condition(
@@ -166,7 +163,7 @@ CONDITIONS: dict[str, Condition] = {
     "artifact": Condition(
         "incidental",
         "artifact*, artefact*, nipple shadow?, skinfold, skin fold, fat pad, jewelry, piercing,"
-        "epicardial|pericardial|mediastinal fat, summation, superimposition, azygos lobe|fissure",
+        "epicardial|epipericardial|pericardial|mediastinal fat, summation, superimposition, azygos lobe|fissure",
     ),
     "benign cyst": Condition("incidental", "simple|benign renal|hepatic|cortical|liver? cyst, bone island"),
     "small vessel disease": Condition(
@@ -229,6 +226,7 @@ IMPLIES = {
     "hydropneumothorax": {"pneumothorax"},
     "collapse": {"atelectasis"},
     "opacity": {"density"},
+    "interstitial disease": {"markings", "opacity"},
     "wide mediastinum": {"full mediastinum"},
     "emphysema": {"hyperinflation"},
     "metastasis": {"tumor"},

@@ -24,9 +24,9 @@ CUES = {
     "history": "history|hx of, h o, treated for",
     "advice": """
         recommend*, advis*, correlat*, follow up, followup, if, should, please, evaluate|assess for,
-        evaluation|assessment|sensitivity|insensitive|sensitive for, rule out, r o, to exclude,
-        to further? evaluate|assess|characterize|document|ensure|confirm, helpful, warranted,
-        may|might not be, be obtained|performed|considered|useful|missed|occult, suggest ct|mri
+        evaluation|assessment|sensitivity|insensitive|sensitive for, rule out, r o, to exclude, for evaluation of,
+        may|could|can|might obscure|mask|hide, to further? evaluate|assess|characterize|document|ensure|confirm, helpful, warranted,
+        may|might not be, be obtained|performed|useful|missed|occult, suggest ct|mri
     """,
     # ...and these what precedes them.
     "none": """
@@ -40,11 +40,11 @@ CUES = {
         cannot|not be? entirely|completely|definitely|totally|fully? be? excluded,
         cannot|not be? entirely|completely|definitely? ruled out, suspected, questioned, unlikely,
         is|are|remain also? possible|likely|probable|favored|favoured|suggested,
-        a consideration|possibility, in the differential
+        be considered, a consideration|possibility, in the differential
     """,
     "normal": """
         normal, normally, unremarkable, clear, intact, patent, preserved, maintained, wnl, sharp,
-        symmetric, symmetrical, satisfactory, appropriate, appropriately, adequate, adequately,
+        symmetric*, homogeneously, decompressed, satisfactory, appropriate, appropriately, adequate, adequately,
         well expanded|aerated|inflated|aligned|positioned|seated, good, anatomic, physiologic*,
         nonenlarged, nondilated, nondistended, nonobstructive, unobstructed, is|are midline,
         in the? midline, compressible, age appropriate, within the? limit, upper limit|range of? normal, homogeneous, smooth
@@ -115,7 +115,8 @@ CUES = {
         partially, partly; anterior, anteriorly; posterior, posteriorly; medial, medially; central,
         centrally; peripheral; proximal; distal; superior; inferior; dependent; compressive, passive;
         increased, increase; decreased, decrease, reduced, diminished; low; high; discrete; solitary,
-        single; two; three; four; dual; early; wedge; horizontal; punctate; thin; circumscribed;
+        single; two; three; four; five; six; dual; early; wedge; horizontal; punctate; thin; circumscribed;
+        subcentimeter; radiopaque, radiodense; metallic; fat|fluid containing|filled; confluent; biventricular;
         above; below, beneath, under; anterolateral; posterolateral; bridging, flowing
     """,
     # Says that something is wrong, but not what.
@@ -127,7 +128,7 @@ CUES = {
         overlying, underlying, surrounding, associated, superimposed, projecting, projected, located,
         situated, lying, coursing, extending, terminating, measuring, measured, appearing, being,
         having, showing, demonstrating, would, will, given, allowing, accounting, considering,
-        evidence, sign, feature, appearance, configuration, contour, silhouette, shadow, outline,
+        evidence, sign of|to, feature, appearance, configuration, contour, silhouette, shadow, outline,
         border, margin, size, sized, shape, shaped, caliber, calibre, diameter, dimension, length,
         width, thickness, volume, position, positioned, positioning, location, alignment, aligned,
         structure, tissue, space, area, region, zone, field, portion, part, aspect, level, side,
@@ -155,6 +156,14 @@ CUES = {
         echotexture, color, mineralization, bone density, bowel? gas pattern, bowel|colonic gas,
         stool, air filled, gas filled, flow limiting, not only, not well, not optimally|fully,
         of note, hemodialysis, dialysis, tunneled, chamber, bipolar, median, marker, material,
+        without and with, gadolinium, morphology, architecture, excrete, augmentation, phasicity,
+        relevant, instead, support, anatomy, curve, lordosis, content, density of the? bone,
+        suboptimal, biopsy, fat, multiplanar, multisequence, noncontrast, unenhanced, enhanced, administration,
+        reformat*, reconstruct*, grayscale, outside, ago, once, already, dictation, addition, kub,
+        tomogra*, computed, swimmer, chin, degraded, detail, combination, beyond, last, whether,
+        consistent, element, visualization, relating, uncertain, unclear, acuity, positional,
+        cassette, overlap*, obscure, accessory, undergone, resultant, subsequent, primary, formation,
+        entire, indwelling, exchanged, procedure, closure, orthopedic, marginal, vicinity, course,
         characterization, corresponding, correspond, attributed, explained, relate, top, back
     """,
 }

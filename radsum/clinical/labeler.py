@@ -23,7 +23,7 @@ _NOT_LUNG = frozenset({"bone", "joint", "soft tissue", "subcutaneous", "vertebra
 _IN_LUNG = frozenset({"lung", "pleura"})
 # These leave No Finding standing.
 _NOT_DISEASE = frozenset(
-    {"tube", "catheter", "pacemaker", "device", "surgery", "artifact", "measurement", "low volumes", "crowding"}
+    {"tube", "catheter", "pacemaker", "device", "surgery", "artifact", "low volumes", "crowding"}
 )
 
 
@@ -90,7 +90,7 @@ def _read(sentence: Sentence) -> tuple[tuple[ObservationMention, ...], bool]:
     organs = [organ for organ in _organs(sentence) if organ.observation not in named]
     found += organs
     diseased = any(organ.status == "uncertain" for organ in organs) or any(
-        mention.status in ASSERTED and mention.named and mention.condition not in _NOT_DISEASE
+        mention.status in ASSERTED and mention.condition not in _NOT_DISEASE
         for mention in sentence.mentions
     )
     return tuple(sorted(found, key=lambda mention: mention.start)), diseased
@@ -120,7 +120,10 @@ def _organs(sentence: Sentence) -> Iterator[ObservationMention]:
     for at, clause in enumerate(sentence.clauses):
         status: Status = "absent"
         if not clause.normal:
-            if has_normal or at in described or "stable" not in clause.values("change"):
+            # In "the heart and mediastinum are stable" the word comes a clause later.
+            shares = [each for each in sentence.clauses[at + 1 : at + 2] if each.joiner == "and"]
+            stable = any("stable" in each.values("change") for each in (clause, *shares))
+            if has_normal or at in described or not stable:
                 continue
             status = "uncertain"
         for token in clause.tokens:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from .anatomy import LARGEST_NORMAL_MM
 from .clauses import ASSERTED, Clause, Status, read_clauses
 from .conditions import CONDITIONS, IN_PLACE, Tier
 from .devices import DEVICES, is_misplaced
@@ -20,6 +21,7 @@ _SIDES = {
 }
 # "Prior" dates these; said of anything else ("the prior effusion") it points to an earlier study.
 _DATED_BY_PRIOR = frozenset({"fracture", "granuloma", "pneumonia", "tuberculosis", "injury", "surgery"})
+_TECHNIQUE = frozenset({"obtained", "performed", "acquired", "administration", "rotated", "submitted"})
 _LONGEST_CACHED = 400
 
 
@@ -82,12 +84,13 @@ def details_of(tokens: list[Token]) -> Details:
 def _heads(clause: Clause) -> list[Token]:
     """The words of a clause that name, or may name, an abnormality."""
     kinds = clause.kinds
+    open_world = "unknown" in kinds and not clause.normal and not _is_technique(clause)
     heads = [
         token
         for token in clause.tokens
-        if token.kind in ("finding", "denied") or (token.kind == "unknown" and not clause.normal)
+        if token.kind in ("finding", "denied") or (token.kind == "unknown" and open_world)
     ]
-    if "finding" in kinds or "place" not in kinds and "wrong" not in kinds:
+    if "finding" in kinds or kinds.isdisjoint(("place", "wrong", "quality")):
         return heads
     # "The heart is large" and "increased markings" say it with a detail alone.
     places = clause.values("place")
@@ -112,7 +115,7 @@ def _owned_clauses(clauses: list[Clause], heads: list[list[Token]]) -> dict[int,
     waiting: list[int] = []
     owner = None
     for at, clause in enumerate(clauses):
-        asserted = clause.status in ASSERTED and not clause.normal
+        asserted = clause.status in ASSERTED and (not clause.normal or "finding" in clause.kinds)
         if clause.joiner == "break":
             waiting = []
         if heads[at]:
@@ -125,12 +128,35 @@ def _owned_clauses(clauses: list[Clause], heads: list[list[Token]]) -> dict[int,
             waiting.append(at)
         elif clause.joiner != "break" or "place" not in clause.kinds:
             owned[owner].append(at)
-    if not owned and waiting:
+    if owner is None:
         for at in waiting:
-            if sizes := [token for token in clauses[at].tokens if token.kind == "size"]:
-                heads[at] = [sizes[0]._replace(kind="finding", value="measurement")]
-                return {at: waiting}
-    return owned
+            if head := _unnamed_head(clauses, at):
+                heads[at] = [head]
+                owned[at] = waiting
+                break
+    return dict(sorted(owned.items()))
+
+
+def _unnamed_head(clauses: list[Clause], at: int) -> Token | None:
+    """Plain words can be abnormal: "the aorta measures 6 cm", "the stomach is in the left chest"."""
+    clause = clauses[at]
+    if sizes := [token for token in clause.tokens if token.kind == "size"]:
+        limits = [LARGEST_NORMAL_MM[p] for p in clause.values("place") if p in LARGEST_NORMAL_MM]
+        largest = max(float(size.value.split()[0]) for size in sizes)
+        if (limits and largest <= min(limits)) or any(other.normal for other in clauses[at:]):
+            return None
+        return sizes[0]._replace(kind="finding", value="measurement")
+    placed = {"side", "verb", "place"} <= clause.kinds and (
+        "preposition" in clause.kinds or "quality" in clause.kinds
+    )
+    excused = any(
+        other.normal or _is_technique(other) or other.kinds & {"blank", "change"} for other in clauses
+    )
+    return clause.tokens[0]._replace(kind="unknown", value="position") if placed and not excused else None
+
+
+def _is_technique(clause: Clause) -> bool:
+    return any(token.value in _TECHNIQUE for token in clause.tokens)
 
 
 def _describes_next(clauses: list[Clause], at: int) -> bool:
@@ -189,9 +215,11 @@ def _conditions(head: Token, places: frozenset[str], clause: Clause) -> list[str
 
 def _is_called_normal(clause: Clause, head: Token) -> bool:
     """ "Normal bowel gas" and "physiologic fluid" are no findings; "normal heart, mass" has one."""
+    if any(token.value == "clear" and token.end + 1 == head.start for token in clause.tokens):
+        return "verb" in clause.kinds or clause.joiner == "and"  # "Clear [of] airspace disease"
     if head.value in ("congestion", "prominence") and "verb" in clause.kinds:
         return True
-    return head.value in ("gas", "fluid", "density", "curvature", "widening", "opacity") and (
+    return head.value in ("gas", "fluid", "density", "curvature", "widening") and (
         clause.kinds.isdisjoint(("side", "grade", "size"))
     )
 

@@ -44,7 +44,7 @@ _AS_WRITTEN = frozenset(kind for kind, table in CUES.items() if ";" not in table
 def singular(word: str) -> str:
     if len(word) < 4 or word[-1] != "s" or word.endswith(("ss", "is", "us")):
         return word
-    if word.endswith("ies"):
+    if word.endswith("ies") and len(word) > 4 and word != "overlies":
         return word[:-3] + "y"
     return word[:-2] if word.endswith(("sses", "xes", "ches")) else word[:-1]
 

@@ -1,5 +1,6 @@
 """Repairs a draft impression: drops what the findings don't support, and quotes what it missed."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,8 @@ from .support import Support, covers
 REQUIRED_CHANCE = 0.5
 REQUIRED_CHANCE_OF_OBSERVATION = 0.25
 CONCISE_WORDS = 28
+# A list number that lost its stop, or a word written twice.
+_STUMBLE = re.compile(r"^(?:\d )+(?=[A-Z])|\b([A-Za-z]+) (?=\1\b)")
 _NORMAL_CHEST, _NORMAL = "No acute cardiopulmonary abnormality.", "No acute abnormality."
 
 
@@ -65,6 +68,7 @@ class Reading:
     def __init__(self, findings: Findings, profile: Profile) -> None:
         self._findings = findings
         self._profile = profile
+        self._has_serious = any(fact.serious for fact in findings.facts)
         self._required = [fact for fact in findings.facts if self._is_required(fact)]
         self._support = Support(findings, self._required)
         self._checked: dict[str, tuple[list[_Draft], bool]] = {}
@@ -110,14 +114,25 @@ class Reading:
     def _is_required(self, fact: Fact) -> bool:
         if fact.qualifies:
             return False
+        if self._is_main_finding(fact):
+            return True
         is_observation = observation_of(fact.mention) is not None
         bar = REQUIRED_CHANCE_OF_OBSERVATION if is_observation else REQUIRED_CHANCE
         return self._profile.chance(fact) >= bar
 
+    def _is_main_finding(self, fact: Fact) -> bool:
+        """Arthritis is incidental on a chest film, but it is the answer on a film of the knee."""
+        return (
+            not self._findings.is_chest
+            and not self._has_serious
+            and "mild" not in fact.mention.detail("grade")
+            and not self._profile.knows_beyond_chest
+        )
+
     def _check(self, text: str) -> tuple[list[_Draft], bool]:
         """What may stay of a sentence, and whether anything had to go."""
         if text not in self._checked:
-            sentence = parse(as_sentence(text.rstrip(".!? ")))
+            sentence = parse(as_sentence(_STUMBLE.sub("", text).rstrip(".!? ")))
             if draft := self._accept(sentence):
                 self._checked[text] = [draft], False
             else:
@@ -155,6 +170,8 @@ class Reading:
             missing = [fact for fact in self._required if fact not in covered]
             quotes = self._quotes(missing)
             if _length(drafts) + _length(quotes) > CONCISE_WORDS and missing:
+                if self._has_serious:
+                    missing = [f for f in missing if f.serious or f.urgent or observation_of(f.mention)]
                 quotes = self._quotes(missing, tight=True)
             quoted = {fact for quote in quotes for fact in quote.facts}
             kept = [
@@ -188,13 +205,11 @@ class Reading:
         for fact in facts:
             if fact.mention.clause not in chosen or tight:
                 chosen |= quoted_clauses(fact, tight)
-        quotes = [
-            _Quote(
-                _quotation(sentence, run, offset),
-                [fact for fact in self._in_sentence[facts[0].span] if fact.mention.clause in run],
-            )
-            for run in runs(chosen)
-        ]
+        quotes = []
+        for run in runs(chosen):
+            said = [fact for fact in self._in_sentence[facts[0].span] if fact.mention.clause in run]
+            subject = said[0].subject if said else ""
+            quotes.append(_Quote(_quotation(sentence, run, offset, subject), said))
         for following, span in {fact.sequel for fact in facts if fact.sequel}:
             asserted = [at for at, c in enumerate(following.clauses) if c.status in ASSERTED and not c.normal]
             if asserted and not any(f.span == span for f in self._required):
@@ -220,9 +235,12 @@ _SUBJECTS = frozenset({"wrong", "place", "finding", "normal", "change", "none"})
 _DEPENDENT = frozenset({"means", "verb", "preposition", "maybe", "seen"})
 
 
-def _quotation(sentence: Sentence, run: range, offset: int) -> Statement:
+def _quotation(sentence: Sentence, run: range, offset: int, subject: str = "") -> Statement:
     span = (offset + sentence.clauses[run[0]].start, offset + sentence.clauses[run[-1]].end)
-    return Statement(as_sentence(excerpt(sentence, run), concise=True), "quoted", (span,))
+    text = as_sentence(excerpt(sentence, run), concise=True)
+    if subject.lower() not in text.lower():
+        text = f"{subject.capitalize()}: {text}"
+    return Statement(text, "quoted", (span,))
 
 
 def _repeats(draft: _Draft, earlier: list[_Draft]) -> bool:

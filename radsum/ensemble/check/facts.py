@@ -1,17 +1,22 @@
 """What a report's findings assert, and how much each assertion matters."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
-from ...clinical.clauses import ASSERTED
+from ...clinical.clauses import ASSERTED, Clause
 from ...clinical.conditions import CONDITIONS
-from ...clinical.mentions import NOTHING, Details, Mention, Sentence, details_of, parse
+from ...clinical.devices import DEVICES
+from ...clinical.mentions import NOTHING, Details, Mention, Sentence, details_of, parse, regions
 from ...clinical.sentences import split_sentences
 from ...clinical.tokens import REGION_OF, tokenize
 
 Span = tuple[int, int]
 
 _POINTS_BACK = frozenset({"this", "these", "it", "they", "finding", "appearance", "differential"})
+_EXCEPTION = re.compile(r"except|apart|aside|other than|besides|with", re.I)
+# These words mean little without a place, so the profile counts each place apart.
+_GENERAL = frozenset({"enlargement", "widening", "dilation", "thickening", "fluid", "gas"})
 _PRESSING = frozenset({"new", "worse", "acute"})
 # Serious when fresh, but radiologists may pass over one that is healed or calcified.
 _CAN_SETTLE = frozenset({"fracture", "nodule", "injury", "adenopathy", "pneumonia", "tuberculosis"})
@@ -32,6 +37,7 @@ class Fact:
     serious: bool  # It must be reported, whatever the profile says.
     urgent: bool  # It contradicts "no acute finding".
     qualifies: bool  # An unknown word beside a serious finding, reported through that one.
+    subject: str = ""  # The organ or side that only a heading or an earlier clause names.
     sequel: "tuple[Sentence, Span] | None" = None  # "This measures 3 cm."
 
 
@@ -46,15 +52,44 @@ def read_findings(text: str, background: str = "") -> Findings:
     sentences = [(parse(text[start:end]), (start, end)) for start, end in split_sentences(text)]
     facts: list[Fact] = []
     previous: list[Fact] = []
+    is_chest = _is_chest([sentence for sentence, _ in sentences], background)
+    heading: tuple[Sentence, Clause] | None = None
+    previous_end = 0
     for sentence, span in sentences:
+        if len(sentence.clauses) > 1 and sentence.clauses[1].joiner == "colon":
+            heading = (sentence, sentence.clauses[0])
+        elif "\n" in text[previous_end : span[0]]:
+            heading = None
+        previous_end = span[1]
         mentions = [mention for mention in sentence.mentions if mention.status in ASSERTED]
         current = [_fact(mention, mentions, sentence, span) for mention in mentions]
+        for fact in current:
+            _name_subject(fact, heading, is_chest)
         if previous and _points_back(sentence):
             _link(previous, current, sentence, span)
             current = [fact for fact in current if fact.mention.condition != "measurement"]
         facts += current
         previous = current
-    return Findings(sentences, facts, _is_chest([sentence for sentence, _ in sentences], background))
+    return Findings(sentences, facts, is_chest)
+
+
+def _name_subject(fact: Fact, heading: tuple[Sentence, Clause] | None, is_chest: bool) -> None:
+    """As in "Left kidney: Normal size. 6 mm stone." or "The pancreas is normal except for a cyst"."""
+    sentence, first = fact.sentence, fact.mention.clauses[0]
+    if first > 0 and sentence.clauses[first - 1].normal:
+        gap = sentence.text[sentence.clauses[first - 1].end : sentence.clauses[first].start]
+        if _EXCEPTION.search(gap):
+            heading = (sentence, sentence.clauses[first - 1])
+    if heading is None:
+        return
+    source, clause = heading
+    tokens = [token for token in clause.tokens if token.kind in ("side", "place")][:2]
+    said = details_of(tokens)
+    adds_side = "side" in said and "side" not in fact.context
+    adds_organ = not is_chest and "place" in said and not regions(fact.context.get("place", NOTHING))
+    if adds_side or adds_organ:
+        fact.subject = source.text[tokens[0].start : tokens[-1].end]
+        fact.context = said | fact.context
 
 
 def _points_back(sentence: Sentence) -> bool:
@@ -95,15 +130,24 @@ def _fact(mention: Mention, beside: list[Mention], sentence: Sentence, span: Spa
     )
     settled = condition in _CAN_SETTLE and (healed or calcified) and not pressing
     qualifies = not mention.named and any(
-        other.named and other.clause == mention.clause and other.tier != "incidental"
+        other.named
+        and other.clause == mention.clause
+        and (other.tier != "incidental" or 0 < other.start - mention.end < 3)
         for other in nearby
     )
-    serious = not qualifies and (pressing or severe or (tier == "serious" and not settled))
+    sizeable = severe or (
+        tier not in ("incidental", "serious")
+        and ("moderate" in mention.detail("grade") or "size" in mention.details)
+        and condition not in DEVICES
+    )
+    serious = not qualifies and (pressing or sizeable or (tier == "serious" and not settled))
     if tier == "serious":
-        quiet = healed or (condition in ("nodule", "fracture") and "stable" in change)
+        quiet = healed or (condition in ("nodule", "fracture", "foreign body", "broken") and "stable" in change)
         urgent = not (settled or (quiet and not pressing and condition not in _NEVER_QUIET))
     elif tier in ("acute", "unknown"):
         explained = bool(others & _NOT_ACUTE) and condition in ("opacity", "density")
+        explained |= tier == "unknown" and any(
+ other.tier == "incidental" and other.condition != "surgery" for other in nearby)
         urgent = pressing or severe or not (explained or qualifies or change & {"old", "stable"})
     else:
         lobar = severe or "lobe" in mention.detail("place") and not mention.details.keys() & {"grade", "quality"}
@@ -111,6 +155,10 @@ def _fact(mention: Mention, beside: list[Mention], sentence: Sentence, span: Spa
     key = f"{condition} settled" if settled else condition
     if "borderline" in mention.detail("grade"):
         key = f"{condition} borderline"
+    elif not settled and tier != "unknown" and not urgent and "stable" in change:
+        key = f"{condition} stable"
+    if condition in _GENERAL:
+        key = " ".join([key, *sorted(mention.detail("place"))])
     return Fact(mention, sentence, span, dict(mention.context), key, serious, urgent, qualifies)
 
 

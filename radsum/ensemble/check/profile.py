@@ -18,6 +18,7 @@ _PRIOR_REPORTS = 3
 class Profile(Frozen):
     format: Literal[1] = 1
     counts: dict[str, tuple[int, int]] = {}  # A finding's key -> reports that (said, had) it.
+    knows_beyond_chest: bool = False  # Most of its reports were of other parts of the body.
 
     def chance(self, fact: Fact) -> float:
         if fact.serious:
@@ -29,13 +30,12 @@ class Profile(Frozen):
 def learn_profile(reports: Sequence[Report]) -> Profile:
     had: Counter[str] = Counter()
     said: Counter[str] = Counter()
+    is_chest: Counter[bool] = Counter()
 
     def count(report: Report) -> set[str]:
-        facts = [
-            fact
-            for fact in read_findings(report.findings).facts
-            if not fact.serious and not fact.qualifies
-        ]
+        findings = read_findings(report.findings, report.background)
+        is_chest[findings.is_chest] += 1
+        facts = [fact for fact in findings.facts if not fact.serious and not fact.qualifies]
         stated = [fact.mention for fact in read_findings(report.impression).facts]
         keys = {fact.key for fact in facts}
         had.update(keys)
@@ -43,4 +43,7 @@ def learn_profile(reports: Sequence[Report]) -> Profile:
         return keys
 
     shared = shared_terms((report for report in reports if report.impression), count)
-    return Profile(counts={key: (said[key], had[key]) for key in shared})
+    return Profile(
+        counts={key: (said[key], had[key]) for key in shared},
+        knows_beyond_chest=is_chest[False] > is_chest[True],
+    )

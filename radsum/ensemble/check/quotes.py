@@ -41,7 +41,9 @@ def quoted_clauses(fact: Fact, tight: bool) -> set[int]:
         explains = joined.joiner in _TIGHT_JOINERS or joined.tokens[0].kind in ("means", "maybe")
         if clause.status not in ASSERTED or clause.normal:
             return False
-        return explains or (not tight and joined.joiner != "break")
+        # "...and contains a mass" has left its subject behind.
+        adrift = at < link and (joined.tokens[0].kind == "verb" or "place" not in fact.mention.details)
+        return explains or ((adrift or not tight) and joined.joiner != "break")
 
     while first > 0 and runs_on(first - 1, first):
         first -= 1
@@ -88,6 +90,7 @@ def as_sentence(text: str, concise: bool = False) -> str:
     text = " ".join(re.sub(BLANK, " ", text).split())
     if text.isupper():
         text = _ABBREVIATION.sub(lambda match: match[0].upper(), text.lower())
+    text = re.sub(r"^[A-Z][A-Z /]{4,}:", lambda match: match[0].lower(), text)
     text = re.sub(r"\s+(?=[,;:)])|(?<=,)\s*,|^(?:to|and|or) ", "", text).strip(" ,;:-/")
     for pattern, replacement in _PADDING if concise else _PADDING[-3:]:
         text = pattern.sub(replacement, text).strip(" ,;:")

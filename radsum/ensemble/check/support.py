@@ -35,13 +35,15 @@ def names(claim: Mention, fact: Fact) -> bool:
 
 def covers(claim: Mention, fact: Fact) -> bool:
     """A serious finding is reported only with its side, size, level, place and course."""
-    if not fact.serious:
-        return names(claim, fact)
+    if not fact.serious or not (fact.urgent or fact.mention.tier == "serious"):
+        sides = fact.mention.detail("side") if fact.urgent else NOTHING
+        return names(claim, fact) and sides <= claim.context.get("side", NOTHING)
     stated = fact.mention
     return (
         claim.condition == stated.condition
         and all(stated.detail(kind) <= claim.context.get(kind, NOTHING) for kind in _EXACT)
-        and (fact.sequel is None)
+        and fact.sequel is None
+        and not fact.subject
         and stated.detail("place") - BROAD <= claim.context.get("place", NOTHING)
         and stated.detail("grade") - {"mild"} <= claim.context.get("grade", NOTHING)
         and stated.detail("change") & {"new", "worse", "acute"} <= claim.detail("change")
@@ -157,7 +159,7 @@ class Support:
         elif conditions:
             keep = all(self._may_deny(condition) for condition in conditions)
         elif clause.status == "absent" or clause.normal or "stable" in changes:
-            keep = self._may_call_normal(clause, places, bool(ruling.claims), sentence)
+            keep = self._may_call_normal(_whole_denial(sentence, at), places, bool(ruling.claims), sentence)
         else:
             keep = False
         if keep:
@@ -190,16 +192,20 @@ class Support:
         )
 
     def _may_call_normal(self, clause: Clause, places: set[str], beside: bool, sentence: Sentence) -> bool:
-        if self._urgent:
+        if self._urgent or not self._findings.sentences:
+            return False
+        if clause.status == "absent" and clause.kinds.isdisjoint(("wrong", "none")):
             return False
         if clause.status == "absent" and "acute" in clause.values("change"):
             return True
-        if "otherwise" in sentence.text.lower() or (clause.status == "absent" and "wrong" not in clause.kinds and places):
+        if "otherwise" in sentence.text.lower() and len(clause.tokens) > 1:
             return True
         organs = places - _WHOLE_STUDY
         if not clause.normal and clause.status != "absent":
             return not any(fact.serious for fact in self._required)
         if not organs:
+            if clause.values("normal") == ["clear"] and not places:
+                return False
             return not self._required and not beside
         for fact in self._findings.facts:
             abnormal = places_of(fact)
@@ -213,6 +219,20 @@ class Support:
 _LEAVE_LUNGS_CLEAR = frozenset(
     {"granuloma", "calcification", "hyperinflation", "low volumes", "emphysema", "flattening", "crowding"}
 )
+
+
+def _whole_denial(sentence: Sentence, at: int) -> Clause:
+    """ "No acute cardiac or pulmonary disease" is one statement, though it is cut into clauses."""
+    clauses = sentence.clauses
+    if clauses[at].status != "absent":
+        return clauses[at]
+    first = last = at
+    while first > 0 and "no" not in clauses[first].kinds and clauses[first - 1].status == "absent":
+        first -= 1
+    while last + 1 < len(clauses) and "no" not in clauses[last + 1].kinds and clauses[last + 1].status == "absent":
+        last += 1
+    tokens = [token for clause in clauses[first : last + 1] for token in clause.tokens]
+    return Clause(clauses[first].joiner, tokens, {token.kind for token in tokens}, "absent")
 
 
 def _agrees(claim: Mention, fact: Fact) -> bool:
