@@ -1,0 +1,112 @@
+"""A model's files in MLflow's artifact store, put and got with as few copies as can be."""
+
+import importlib.metadata
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from ..data import digests
+from ..data.workspace import MissingError, disk_errors, home_folder
+from ..errors import RadsumError
+from . import pyfunc_model
+from .pyfunc_model import FILES
+from .store import Store
+
+CACHE = "cache"
+SCRATCH = "scratch"
+_REQUIREMENTS = ("mlflow", "ctranslate2", "numpy", "pydantic", "tokenizers")
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Private, and on the embedded store's own disk, so that files can be linked into it."""
+    parent = home_folder(SCRATCH)
+    with disk_errors(parent):
+        folder = tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True)
+    with folder as name:
+        yield Path(name)
+
+
+def local_path(uri: str) -> Path | None:
+    parts = urlsplit(uri)
+    return Path(url2pathname(parts.path)) if parts.scheme in ("", "file") else None
+
+
+def put_files(store: Store, uri: str, files: Mapping[str, Path]) -> None:
+    """On a local store, files that radsum owns are linked rather than copied."""
+    root, repository = local_path(uri), store.artifacts(uri)
+    ours = (home_folder(SCRATCH), home_folder("artifacts"))
+    for name, source in files.items():
+        if root is None:
+            repository.log_artifact(str(source), name.rpartition("/")[0] or None)
+            continue
+        target = root / name
+        with disk_errors(root):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if any(source.resolve().is_relative_to(folder) for folder in ours):
+                with suppress(OSError):
+                    target.hardlink_to(source.resolve())
+            if not target.exists():
+                shutil.copyfile(source, target)
+
+
+def write_text(store: Store, uri: str, name: str, text: str) -> None:
+    with scratch_folder() as folder, disk_errors(folder):
+        (folder / name).write_text(text, encoding="utf-8")
+        store.artifacts(uri).log_artifact(str(folder / name))
+
+
+def read_bytes(store: Store, uri: str, name: str) -> bytes:
+    with opened(store, uri, name) as path:
+        if not path.is_file():
+            raise MissingError(f"MLflow has no {name} at {uri}.")
+        return path.read_bytes()
+
+
+@contextmanager
+def opened(store: Store, uri: str, name: str = "") -> Iterator[Path]:
+    """A stored file or folder: where it lies, or else downloaded for a while. It may be absent."""
+    if root := local_path(uri):
+        yield root / name
+        return
+    repository = store.artifacts(uri)
+    with scratch_folder() as folder:
+        if not name or name in (each.path for each in repository.list_artifacts("")):
+            repository.download_artifacts(name, str(folder))
+        yield folder / name
+
+
+def verified_folder(store: Store, uri: str, digest: str, what: str) -> Path:
+    """A model's folder on this machine. A server's is kept in RADSUM_HOME for the next time."""
+    kept = None if local_path(uri) else home_folder(CACHE) / digest
+    if kept and kept.exists():
+        if digests.folder_digest(kept) == digest:
+            kept.touch()
+            return kept
+        shutil.rmtree(kept, ignore_errors=True)
+    with opened(store, uri, FILES) as folder:
+        if not folder.is_dir():
+            raise MissingError(f"The files of {what} are gone; `radsum gc` frees old ones.")
+        if digests.folder_digest(folder) != digest:
+            raise RadsumError(f"The files of {what} don't match its digest. Run `radsum audit`.")
+        if kept and not kept.exists():
+            with suppress(OSError):  # Another process may have kept it first.
+                folder.rename(kept)
+        return kept or folder
+
+
+def write_pyfunc(folder: Path) -> None:
+    """MLflow's wrapper. It has no signature, because MLflow quotes input that breaks one."""
+    import mlflow.pyfunc
+
+    mlflow.pyfunc.save_model(
+        str(folder),
+        python_model=pyfunc_model.__file__,
+        pip_requirements=[f"{name}=={importlib.metadata.version(name)}" for name in _REQUIREMENTS],
+        signature=False,
+    )
+    shutil.copy(digests.__file__, folder)

@@ -1,0 +1,169 @@
+"""The append-only hash chain of decisions. Its last entry says who is champion."""
+
+import getpass
+import os
+import socket
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Literal, Self
+
+from ..data.digests import bytes_digest
+from ..data.workspace import MissingError
+from ..errors import RadsumError
+from ..schema import Frozen
+from .records import parse
+from .refs import ENSEMBLE, ModelRef, Verdict
+from .store import Store
+
+LEDGER = "ledger/"
+HEAD_TAG = "radsum.ledger_head"
+
+Action = Literal["promoted", "rejected", "challenger", "rollback", "hold", "release"]
+
+
+class State(Frozen):
+    champion: ModelRef | None = None
+    parts: tuple[ModelRef, ...] = ()  # The champion's, and their parents.
+    challenger: ModelRef | None = None
+    anchor: ModelRef | None = None
+    held: bool = False
+
+    def champions(self) -> dict[str, ModelRef]:
+        """By name. Where two versions share one, the nearer to the ensemble has the alias."""
+        return {ref.name: ref for ref in (*reversed(self.parts), self.champion) if ref}
+
+
+class Decision(Frozen):
+    action: Action
+    why: str
+    model: ModelRef | None = None
+    verdict: Verdict | None = None
+    forced: bool = False
+    records: dict[str, str] = {}  # noqa: RUF012  The digest of each model's record.json.
+    state: State  # After this decision.
+
+
+class Entry(Decision):
+    format: Literal[1] = 1
+    number: int
+    previous: str
+    at: datetime
+    who: str
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The chain as it was read, and what is wrong with it."""
+
+    entries: list[Entry]
+    hashes: dict[int, str]
+    applied: int  # The last entry that MLflow has followed.
+    faults: list[str]
+
+    @classmethod
+    def inspect(cls, store: Store, *, last: int | None = None) -> Self:
+        """Read every entry, or only the `last` few, without judging."""
+        # The head first: it follows the entries, so it is never ahead of a later listing.
+        applied, _, head = _head(store).partition(":")
+        listed = [int(key[len(LEDGER) : -5]) for key in store.workspace.list(LEDGER) if _ours(key)]
+        length = max(listed, default=0)
+        entries: list[Entry] = []
+        hashes, faults = {0: ""}, []
+        for number in range(max(1, length - (last or length) + 1), length + 1):
+            try:
+                content = store.workspace.read(entry_key(number))
+            except MissingError:
+                faults.append(f"Ledger entry {number} is missing.")
+                continue
+            hashes[number] = bytes_digest(content)
+            try:
+                entry = parse(Entry, content, f"Ledger entry {number}")
+            except RadsumError as error:
+                faults.append(str(error))
+                continue
+            entries.append(entry)
+            if entry.number != number:
+                faults.append(f"Ledger entry {number} was written as entry {entry.number}.")
+            elif hashes.get(number - 1, entry.previous) != entry.previous:
+                faults.append(
+                    f"Ledger entry {number - 1} doesn't match the hash in entry {number}."
+                )
+        if not applied.isdecimal():
+            applied = "0"
+            faults.append("MLflow's record of the ledger's head is damaged.")
+        elif int(applied) > length:
+            faults.append(
+                f"The ledger in {store.workspace.location} ends at entry {length}, but MLflow has "
+                f"seen entry {applied}: it was cut, or RADSUM_WORKSPACE is not this store's."
+            )
+        elif hashes.get(int(applied), head) != head:
+            faults.append(f"Ledger entry {applied} doesn't match the hash that MLflow recorded.")
+        return cls(entries, hashes, int(applied), faults)
+
+    @classmethod
+    def read(cls, store: Store, *, last: int | None = None) -> Self:
+        ledger = cls.inspect(store, last=last)
+        if ledger.faults:
+            raise RadsumError(f"{ledger.faults[0]} Run `radsum audit`.")
+        return ledger
+
+    @property
+    def length(self) -> int:
+        return max(self.hashes)
+
+    @property
+    def head(self) -> str:
+        return f"{self.length}:{self.hashes[self.length]}"
+
+    @property
+    def state(self) -> State:
+        return self.entries[-1].state if self.entries else State()
+
+    def append(self, store: Store, decision: Decision) -> Self | None:
+        """The ledger with the next entry claimed, or None if another writer claimed it."""
+        entry = Entry(
+            **dict(decision),
+            number=self.length + 1,
+            previous=self.hashes[self.length],
+            at=max([datetime.now(UTC), *(entry.at for entry in self.entries[-1:])]),
+            who=actor(),
+        )
+        key, content = entry_key(entry.number), entry.model_dump_json(indent=1).encode()
+        # A put that was retried may have lost to its own first try.
+        if not store.workspace.create_exclusive(key, content) and (
+            store.workspace.read(key) != content
+        ):
+            return None
+        hashes = self.hashes | {entry.number: bytes_digest(content)}
+        return replace(self, entries=[*self.entries, entry], hashes=hashes)
+
+
+def current_state(store: Store) -> State:
+    """From the end of the chain alone, so that loading a model stays quick."""
+    return Ledger.read(store, last=2).state
+
+
+def entry_key(number: int) -> str:
+    return f"{LEDGER}{number:08}.json"
+
+
+def actor() -> str:
+    if name := os.environ.get("RADSUM_ACTOR") or os.environ.get("MLFLOW_TRACKING_USERNAME"):
+        return name
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        user = f"uid {os.getuid()}"
+    return f"{user}@{socket.gethostname()}"
+
+
+def _ours(key: str) -> bool:
+    number = key.removeprefix(LEDGER).removesuffix(".json")
+    return number.isdecimal() and key == entry_key(int(number))
+
+
+def _head(store: Store) -> str:
+    try:
+        return str(store.client.get_registered_model(ENSEMBLE).tags.get(HEAD_TAG, "0:"))
+    except MissingError:
+        return "0:"

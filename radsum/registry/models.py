@@ -1,0 +1,165 @@
+"""Finds registered models, their files and their records."""
+
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..data.dataset import Dataset, Split
+from ..data.digests import bytes_digest
+from ..data.workspace import MissingError
+from ..errors import InputError, RadsumError
+from .artifacts import read_bytes, verified_folder
+from .ledger import current_state
+from .patients import Patients
+from .pyfunc_model import RECORD
+from .records import Record, parse
+from .refs import CHALLENGER, CHAMPION, ENSEMBLE, Candidate, Check, ModelRef
+from .store import Store
+
+if TYPE_CHECKING:
+    from mlflow.entities.model_registry import ModelVersion
+
+DIGEST_TAG = "radsum.digest"
+RECORD_TAG = "radsum.record"
+IDENTITY_TAG = "radsum.identity"
+EVALUATION_TAG = "radsum.evaluation"
+FREED_TAG = "radsum.freed"
+
+Model = ModelRef | Candidate
+
+
+def champion(store: Store, name: str = ENSEMBLE) -> ModelRef | None:
+    return current_state(store).champions().get(name)
+
+
+def aliases(store: Store) -> dict[str, ModelRef]:
+    """The ensemble's aliases, as the ledger has them."""
+    state = current_state(store)
+    named = {CHAMPION: state.champion, CHALLENGER: state.challenger}
+    return {alias: ref for alias, ref in named.items() if ref}
+
+
+def resolve(store: Store, alias_or_version: str | int, name: str = ENSEMBLE) -> ModelRef:
+    wanted = str(alias_or_version)
+    if wanted == CHAMPION:
+        if ref := champion(store, name):
+            return ref
+        raise InputError(
+            f"{name} has no champion in {store.workspace.location}. "
+            "`radsum run` trains one, and `radsum models` shows what there is."
+        )
+    if wanted == CHALLENGER and name == ENSEMBLE:
+        if ref := aliases(store).get(wanted):
+            return ref
+    elif number := wanted if wanted.isdecimal() else mlflow_aliases(store, name).get(wanted):
+        with suppress(MissingError):
+            if 0 < int(number) < 2**31:
+                return ref_of(store.client.get_model_version(name, str(int(number))))
+    raise InputError(f"{name} has no version or alias {wanted!r}. See `radsum models`.")
+
+
+def mlflow_aliases(store: Store, name: str) -> dict[str, int]:
+    try:
+        found = store.client.get_registered_model(name).aliases
+    except MissingError:
+        return {}
+    return {alias: int(version) for alias, version in found.items()}
+
+
+def versions(store: Store, name: str | None = None) -> list["ModelVersion"]:
+    """The versions that radsum registered, under one name or all, oldest first."""
+    query = f"name = '{name}'" if name else "name LIKE 'radsum-%'"
+    found: list[ModelVersion] = []
+    token = None
+    while True:
+        page = store.client.search_model_versions(query, max_results=1000, page_token=token)
+        found += (version for version in page if DIGEST_TAG in version.tags)
+        if not (token := page.token):
+            return sorted(found, key=lambda version: (version.name, int(version.version)))
+
+
+def ref_of(version: "ModelVersion") -> ModelRef:
+    if DIGEST_TAG not in version.tags:
+        raise InputError(f"{version.name} version {version.version} was not made by radsum.")
+    return ModelRef(name=version.name, version=version.version, digest=version.tags[DIGEST_TAG])
+
+
+def version_of(store: Store, ref: ModelRef) -> "ModelVersion":
+    try:
+        return store.client.get_model_version(ref.name, str(ref.version))
+    except MissingError:
+        raise MissingError(f"MLflow no longer has {ref}.") from None
+
+
+def location(store: Store, model: Model) -> str:
+    return model.uri if isinstance(model, Candidate) else str(version_of(store, model).source)
+
+
+def fetch(store: Store, ref: Model) -> Path:
+    """The folder as it was registered, verified against its digest. Don't write to it."""
+    return verified_folder(store, location(store, ref), ref.digest, str(ref))
+
+
+def record_of(store: Store, ref: Model) -> Record:
+    return _record(store, ref)[0]
+
+
+def record_digest(store: Store, ref: Model) -> str:
+    return _record(store, ref)[1]
+
+
+def read_record(store: Store, ref: Model) -> tuple[Record, str]:
+    """A model's record, as it is stored now, and its digest."""
+    if isinstance(ref, Candidate):
+        uri, expected = ref.uri, None
+    else:
+        version = version_of(store, ref)
+        uri, expected = str(version.source), version.tags.get(RECORD_TAG, "")
+    content = read_bytes(store, uri, RECORD)
+    record, digest = parse(Record, content, f"The record of {ref}"), bytes_digest(content)
+    if record.digest != ref.digest or expected not in (None, digest):
+        raise RadsumError(f"The record of {ref} doesn't match its digest.")
+    return record, digest
+
+
+_record = lru_cache(maxsize=4096)(read_record)
+
+
+def parts_of(store: Store, ref: Model) -> list[ModelRef]:
+    return list(record_of(store, ref).parents)
+
+
+def ancestors(store: Store, ref: Model) -> list[ModelRef]:
+    """Parts, their parents and so on, the nearest first."""
+    found = list(dict.fromkeys(parts_of(store, ref)))
+    for each in found:
+        found += [parent for parent in parts_of(store, each) if parent not in found]
+    return found
+
+
+def checks_of(store: Store, ref: ModelRef) -> list[Check]:
+    return list(record_of(store, ref).checks)
+
+
+def part_facts(store: Store, ref: ModelRef) -> dict[str, str]:
+    return record_of(store, ref).facts
+
+
+def dataset_of(store: Store, ref: Model) -> Dataset:
+    if dataset := record_of(store, ref).dataset:
+        return dataset
+    raise InputError(f"{ref} is a part; only an ensemble has a dataset.")
+
+
+def trained_on(store: Store, ref: Model) -> list[Split]:
+    """The splits of reports that a model, its parts and their parents learned from."""
+    models: list[Model] = [ref, *ancestors(store, ref)]
+    return list(dict.fromkeys(s for model in models for s in record_of(store, model).trained_on))
+
+
+def must_retrain(store: Store, ref: Model) -> bool:
+    """Whether it learned from a patient or a report that has since been excluded."""
+    patients = Patients(store.workspace)
+    excluded = patients.excluded()
+    return bool(excluded and patients.holding(trained_on(store, ref), excluded))

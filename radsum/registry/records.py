@@ -1,0 +1,86 @@
+"""What is stored beside every model: where it came from, and what its files must be."""
+
+import importlib.metadata
+import json
+import os
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import ValidationError
+
+from ..data.dataset import Dataset, Split
+from ..errors import RadsumError
+from ..schema import Frozen
+from .refs import Check, ModelRef
+
+PACKAGE = Path(__file__).parents[1]
+_LIBRARIES = ("radsum", "torch", "transformers", "ctranslate2", "deepspeed", "mlflow")
+
+F = TypeVar("F", bound=Frozen)
+
+
+class Origin(Frozen):
+    """The step that made a model."""
+
+    pipeline_run: str
+    step_run: str
+    step: str
+    identity: str
+    seed: int
+    settings: dict[str, Any]
+    inputs: dict[str, str]
+    code: str
+    commit: str | None
+    image: str | None
+    libraries: dict[str, str]
+
+
+class Record(Frozen):
+    format: Literal[1] = 1
+    name: str
+    digest: str
+    files: dict[str, str]  # The digest of each file in the model's folder.
+    wrapper: dict[str, str] = {}  # noqa: RUF012  The same for the pyfunc around an ensemble.
+    origin: Origin
+    trained_on: tuple[Split, ...] = ()
+    corpus: tuple[Split, ...] = ()
+    parents: tuple[ModelRef, ...] = ()  # An ensemble's are its parts.
+    checks: tuple[Check, ...] = ()
+    facts: dict[str, str] = {}  # noqa: RUF012
+    dataset: Dataset | None = None
+
+
+def parse(kind: type[F], content: bytes, what: str) -> F:
+    """Read a stored record, telling damage from a newer radsum's format."""
+    try:
+        return kind.model_validate_json(content)
+    except ValidationError as error:
+        if any(each["loc"] == ("format",) for each in error.errors()):
+            raise RadsumError(f"{what} has a newer format: upgrade radsum.") from None
+        raise RadsumError(f"{what} is damaged.") from None
+
+
+def library_versions(names: tuple[str, ...] = _LIBRARIES) -> dict[str, str]:
+    versions = {}
+    for name in names:
+        with suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
+    return versions
+
+
+def image() -> str | None:
+    return os.environ.get("RADSUM_IMAGE") or None
+
+
+def commit() -> str | None:
+    """The commit that radsum runs from, in a checkout or installed from a git URL."""
+    if (PACKAGE.parent / ".git").exists():
+        with suppress(OSError, subprocess.CalledProcessError):
+            command = ["git", "-C", str(PACKAGE), "rev-parse", "HEAD"]
+            return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).strip()
+    with suppress(importlib.metadata.PackageNotFoundError, KeyError):
+        source = importlib.metadata.distribution("radsum").read_text("direct_url.json")
+        return str(json.loads(source or "{}")["vcs_info"]["commit_id"])
+    return None

@@ -1,0 +1,114 @@
+"""Stores a model with its record, and gives it a version."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..data.dataset import Dataset, Split
+from ..data.digests import file_digests, json_digest
+from ..errors import RadsumError
+from .artifacts import local_path, put_files, scratch_folder, write_pyfunc, write_text
+from .models import (
+    DIGEST_TAG,
+    FREED_TAG,
+    IDENTITY_TAG,
+    RECORD_TAG,
+    location,
+    record_digest,
+    record_of,
+    ref_of,
+    versions,
+)
+from .patients import Patients
+from .pyfunc_model import FILES, RECORD, VERSION
+from .records import Origin, Record
+from .refs import CHALLENGER, ENSEMBLE, Candidate, Check, ModelRef
+from .store import Store
+
+
+def log_model(
+    store: Store,
+    name: str,
+    folder: Path,
+    origin: Origin,
+    *,
+    trained_on: Sequence[Split],
+    parents: Sequence[ModelRef],
+    checks: Sequence[Check] = (),
+    facts: Mapping[str, str] | None = None,
+    dataset: Dataset | None = None,
+) -> Candidate:
+    """Store a folder among its step's artifacts; an ensemble's goes inside a pyfunc."""
+    files = file_digests(folder)
+    if not files:
+        raise RadsumError(f"{name} has no files to register.")
+    corpus = tuple(split for split in trained_on if _is_corpus(store, split))
+    reports = tuple(split for split in trained_on if split not in corpus)
+    patients = Patients(store.workspace)
+    for split in reports:
+        patients.index(split)
+
+    uri = f"{store.client.get_run(origin.step_run).info.artifact_uri}/{name}"
+    stored = _stored_files(store, parents) if local_path(uri) else {}
+    sources = {f"{FILES}/{path}": stored.get(each, folder / path) for path, each in files.items()}
+    with scratch_folder() as scratch:
+        if name == ENSEMBLE:
+            write_pyfunc(scratch)
+        wrapper = file_digests(scratch)
+        put_files(store, uri, sources | {path: scratch / path for path in wrapper})
+    record = Record(
+        name=name,
+        digest=json_digest(files),
+        files=files,
+        wrapper=wrapper,
+        origin=origin,
+        trained_on=reports,
+        corpus=corpus,
+        parents=tuple(parents),
+        checks=tuple(checks),
+        facts=dict(facts or {}),
+        dataset=dataset,
+    )
+    write_text(store, uri, RECORD, record.model_dump_json(indent=1))
+    return Candidate(run_id=origin.step_run, uri=uri, digest=record.digest)
+
+
+def register_model(
+    store: Store, candidate: Candidate, tags: Mapping[str, str] | None = None
+) -> ModelRef:
+    """Give a logged model a version, unless its step has given the same files one before."""
+    record = record_of(store, candidate)
+    same = {DIGEST_TAG: candidate.digest, IDENTITY_TAG: record.origin.identity}
+    store.ensure_model(record.name)
+    earlier = (
+        version
+        for version in versions(store, record.name)
+        if same.items() <= version.tags.items() and FREED_TAG not in version.tags
+    )
+    version = next(earlier, None) or store.client.create_model_version(
+        record.name,
+        candidate.uri,
+        candidate.run_id,
+        tags={**(tags or {}), **same, RECORD_TAG: record_digest(store, candidate)},
+    )
+    ref = ref_of(version)
+    if record.name == ENSEMBLE:
+        write_text(store, str(version.source), VERSION, str(ref.version))
+    elif all(check.passed for check in record.checks):
+        store.client.set_registered_model_alias(ref.name, CHALLENGER, str(ref.version))
+    return ref
+
+
+def _is_corpus(store: Store, split: Split) -> bool:
+    """A corpus's lines are JSON strings, where reports are objects."""
+    with store.workspace.open_blob(split.digest) as blob:
+        return blob.read(1) == b'"'
+
+
+def _stored_files(store: Store, models: Sequence[ModelRef]) -> dict[str, Path]:
+    """The models' local files by digest: another model can link to them."""
+    return {
+        digest: root / FILES / path
+        for model in models
+        if (root := local_path(location(store, model)))
+        for path, digest in file_digests(root / FILES).items()
+    }

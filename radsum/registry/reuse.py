@@ -1,0 +1,52 @@
+"""A step's identity, what a finished step left behind, and what is in use."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from pydantic_core import to_jsonable_python
+
+from ..data.digests import file_digest, file_digests, json_digest
+from ..data.workspace import MissingError, Workspace
+from ..schema import Frozen
+from .records import PACKAGE, parse
+
+STEPS = "steps/"
+USED = "used/"
+RUNNING = "running/"
+
+
+class Finished(Frozen):
+    format: Literal[1] = 1
+    run_id: str
+    result: Any
+
+
+def code_digest(paths: Sequence[str]) -> str:
+    """Of files and folders under the package."""
+    found = {path: PACKAGE / path for path in paths}
+    return json_digest(
+        {name: file_digests(at) if at.is_dir() else file_digest(at) for name, at in found.items()}
+    )
+
+
+def identity(
+    name: str, settings: Mapping[str, object], inputs: Mapping[str, str], code: str
+) -> str:
+    return json_digest([name, to_jsonable_python(dict(settings)), dict(inputs), code])
+
+
+def mark_used(workspace: Workspace, digest: str) -> None:
+    """Keep a step's or a model's things from `radsum gc`. Whatever is still there after, stays."""
+    workspace.write(USED + digest, b"")
+    workspace.wait_for_gc()
+
+
+def find_finished(workspace: Workspace, identity: str) -> Finished | None:
+    try:
+        return parse(Finished, workspace.read(STEPS + identity), f"The record of step {identity}")
+    except MissingError:
+        return None
+
+
+def save_finished(workspace: Workspace, identity: str, finished: Finished) -> None:
+    workspace.write(STEPS + identity, finished.model_dump_json().encode())

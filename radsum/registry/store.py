@@ -1,0 +1,152 @@
+"""The two stores: MLflow for runs, weights and the registry; the workspace for the rest."""
+
+import fcntl
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, cast
+from urllib.parse import urlsplit
+
+from ..data.workspace import (
+    MissingError,
+    Workspace,
+    disk_errors,
+    home_folder,
+    open_workspace,
+    radsum_home,
+)
+from ..errors import RadsumError
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.store.artifact.artifact_repo import ArtifactRepository
+
+EXPERIMENT = "radsum"
+_SQLITE = "sqlite:///"
+_MLFLOW_DEFAULTS = {
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_UV_AUTO_DETECT": "false",  # It would copy the current folder's project into a model.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "4",  # Half a minute, where MLflow's own take four.
+}
+_CAUSES = {
+    "UNAUTHENTICATED": "sign-in failed; set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD",
+    "PERMISSION_DENIED": "this account lacks the permission",
+    "INTERNAL_ERROR": "it is unreachable or failing",
+    "TEMPORARILY_UNAVAILABLE": "its database is unreachable, locked or out of space",
+}
+
+
+class ConflictError(RadsumError):
+    """Another process wrote the same thing first."""
+
+
+class Store:
+    """MLflow is imported and reached on first use. Its failures become RadsumErrors."""
+
+    def __init__(self, uri: str, workspace: Workspace) -> None:
+        self.uri = uri
+        self.workspace = workspace
+
+    @classmethod
+    def open(cls) -> Self:
+        uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{radsum_home() / 'mlflow.db'}"
+        return cls(uri, open_workspace())
+
+    @cached_property
+    def client(self) -> "MlflowClient":
+        for name, value in _MLFLOW_DEFAULTS.items():
+            os.environ.setdefault(name, value)
+        from mlflow import MlflowClient
+
+        if "MLFLOW_LOGGING_LEVEL" not in os.environ:
+            for name in ("mlflow", "alembic", "urllib3.connectionpool"):
+                logging.getLogger(name).setLevel(logging.CRITICAL)
+        with self._errors("open the store"):
+            if self.uri.startswith(_SQLITE):
+                _create_database(Path(self.uri.removeprefix(_SQLITE).partition("?")[0]))
+            client = MlflowClient(self.uri, registry_uri=self.uri)
+        return cast("MlflowClient", _Guarded(client, self._errors))
+
+    @cached_property
+    def experiment_id(self) -> str:
+        if self.client.get_experiment_by_name(EXPERIMENT) is None:
+            served = self.uri.startswith(("http://", "https://"))
+            with suppress(ConflictError):
+                location = None if served else home_folder("artifacts").as_uri()
+                self.client.create_experiment(EXPERIMENT, location)
+        experiment = self.client.get_experiment_by_name(EXPERIMENT)
+        if experiment is None or experiment.lifecycle_stage != "active":
+            raise RadsumError(f"MLflow's experiment {EXPERIMENT!r} was deleted: restore it.")
+        return str(experiment.experiment_id)
+
+    def artifacts(self, uri: str) -> "ArtifactRepository":
+        tracking_uri = self.client.tracking_uri
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        repository = get_artifact_repository(uri, tracking_uri=tracking_uri)
+        return cast("ArtifactRepository", _Guarded(repository, self._errors))
+
+    def ensure_model(self, name: str) -> None:
+        with suppress(ConflictError):
+            self.client.create_registered_model(name)
+
+    @contextmanager
+    def _errors(self, action: str) -> Iterator[None]:
+        from mlflow.exceptions import MlflowException
+        from sqlalchemy.exc import SQLAlchemyError
+
+        # The address may hold a password.
+        parts = urlsplit(self.uri)
+        place = f"MLflow at {parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        try:
+            yield
+        except MlflowException as error:
+            if error.error_code == "RESOURCE_DOES_NOT_EXIST":
+                raise MissingError(f"{place} can't {action}: not found.") from error
+            # Two writers of one new alias or tag break a constraint, which is a "bad request".
+            if error.error_code in ("RESOURCE_ALREADY_EXISTS", "BAD_REQUEST"):
+                raise ConflictError(f"{place} can't {action}: {error.error_code}.") from error
+            cause = _CAUSES.get(error.error_code, error.error_code)
+            raise RadsumError(f"{place} can't {action}: {cause}.") from error
+        except (OSError, SQLAlchemyError) as error:
+            number = getattr(error, "errno", None)
+            cause = os.strerror(number) if number else type(error).__name__
+            raise RadsumError(f"{place} can't {action}: {cause}.") from error
+
+
+class _Guarded:
+    """Runs each method of an MLflow object inside a guard."""
+
+    def __init__(self, target: object, guard: Callable[[str], Any]) -> None:
+        self._target, self._guard = target, guard
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._target, name)
+        return self._guard(name.replace("_", " "))(value) if callable(value) else value
+
+
+def _create_database(path: Path) -> None:
+    """MLflow's migrations survive neither a race nor a kill, so build aside and rename."""
+    if path.exists():
+        return
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with disk_errors(path):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            if not path.exists():
+                for leftover in path.parent.glob(f"{path.name}.new-*"):
+                    leftover.unlink()
+                new = path.with_name(f"{path.name}.new-{os.urandom(4).hex()}")
+                new.touch(mode=0o600)
+                artifacts = home_folder("artifacts").as_uri()
+                SqlAlchemyStore(f"{_SQLITE}{new}", artifacts).engine.dispose()
+                new.rename(path)
+        finally:
+            os.close(folder)

@@ -1,0 +1,193 @@
+"""A pipeline's run, and the harness that every step works in."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
+
+from .. import progress
+from ..data.dataset import Dataset, Split
+from ..data.workspace import MissingError
+from ..errors import RadsumError
+from ..failure import safe_error
+from ..registry import records
+from ..registry.artifacts import scratch_folder
+from ..registry.models import IDENTITY_TAG
+from ..registry.refs import ENSEMBLE, Candidate, Check, ModelRef
+from ..registry.registration import log_model, register_model
+from ..registry.reuse import (
+    RUNNING,
+    Finished,
+    code_digest,
+    find_finished,
+    identity,
+    mark_used,
+    save_finished,
+)
+from ..registry.store import Store
+from ..registry.tracking import PARENT_TAG, TrackedRun
+from ..schema import Frozen
+from .settings import RunSettings
+
+R = TypeVar("R")
+
+REUSED_TAG = "radsum.reused_from"
+
+
+class Run(Frozen):
+    id: str
+    settings: RunSettings
+
+
+def start_run(settings: RunSettings) -> Run:
+    store = Store.open()
+    values = settings.model_dump(mode="json")
+    tracked = TrackedRun.start(store, "pipeline", values, {})
+    store.workspace.write(RUNNING + tracked.id, b"")
+    tracked.log_json("settings", values)
+    return Run(id=tracked.id, settings=settings)
+
+
+def finish_run(run: Run, failure: str | None) -> None:
+    """`failure` is stored as it is, so it must hold no patient text."""
+    store = Store.open()
+    store.workspace.delete(RUNNING + run.id)
+    TrackedRun(store, run.id).finish(failure)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """All that a step's result depends on."""
+
+    name: str
+    settings: Mapping[str, object]
+    inputs: Mapping[str, str]
+    code: str
+
+    @cached_property
+    def identity(self) -> str:
+        return identity(self.name, self.settings, self.inputs, self.code)
+
+
+class Step:
+    """What a step's work may use. Nothing that it logs may hold patient text."""
+
+    def __init__(self, run: Run, plan: _Plan, tracked: TrackedRun, scratch: Path) -> None:
+        self.store = tracked.store
+        self.identity = plan.identity
+        self.scratch = scratch
+        self.log_metrics = tracked.log_metrics
+        self.log_file = tracked.log_file
+        self.log_json = tracked.log_json
+        self._run, self._plan, self._id = run, plan, tracked.id
+
+    def register_part(
+        self,
+        name: str,
+        folder: Path,
+        *,
+        trained_on: Sequence[Split],
+        parents: Sequence[ModelRef],
+        checks: Sequence[Check],
+        facts: Mapping[str, str],
+    ) -> ModelRef:
+        """It becomes its name's challenger if its checks pass. Don't change `folder` after."""
+        logged = log_model(
+            self.store,
+            name,
+            folder,
+            self._origin(),
+            trained_on=trained_on,
+            parents=parents,
+            checks=checks,
+            facts=facts,
+        )
+        return register_model(self.store, logged)
+
+    def log_ensemble(
+        self,
+        folder: Path,
+        *,
+        parts: Sequence[ModelRef],
+        dataset: Dataset,
+        trained_on: Sequence[Split],
+    ) -> Candidate:
+        return log_model(
+            self.store,
+            ENSEMBLE,
+            folder,
+            self._origin(),
+            trained_on=trained_on,
+            parents=parts,
+            dataset=dataset,
+        )
+
+    def _origin(self) -> records.Origin:
+        return records.Origin(
+            pipeline_run=self._run.id,
+            step_run=self._id,
+            step=self._plan.name,
+            identity=self.identity,
+            seed=self._run.settings.seed,
+            settings=to_jsonable_python(dict(self._plan.settings)),
+            inputs=dict(self._plan.inputs),
+            code=self._plan.code,
+            commit=records.commit(),
+            image=records.image(),
+            libraries=records.library_versions(),
+        )
+
+
+def run_step(
+    run: Run,
+    name: str,
+    *,
+    settings: Mapping[str, object],
+    inputs: Mapping[str, str],
+    code: Sequence[str],
+    result: type[R],
+    work: Callable[[Step], R],
+    reuse: bool = True,
+) -> R:
+    """Do `work` in a nested run, unless a step with the same identity has finished before."""
+    with progress.step(name) as status:
+        store, adapter = Store.open(), TypeAdapter(result)
+        plan = _Plan(name, settings, inputs, code_digest(code))
+        mark_used(store.workspace, plan.identity)
+        finished, metrics = _earlier(store, plan.identity) if reuse else (None, {})
+        tags = {PARENT_TAG: run.id, IDENTITY_TAG: plan.identity}
+        if finished:
+            tags[REUSED_TAG] = finished.run_id
+        tracked = TrackedRun.start(store, name, {**settings, "input": inputs}, tags)
+        try:
+            if finished:
+                status.reused = True
+                tracked.log_metrics(metrics)
+                value = adapter.validate_python(finished.result)
+            else:
+                with scratch_folder() as scratch:
+                    value = work(Step(run, plan, tracked, scratch))
+                dumped = adapter.dump_python(value, mode="json")
+                finished = Finished(run_id=tracked.id, result=dumped)
+                save_finished(store.workspace, plan.identity, finished)
+            tracked.finish()
+        except BaseException as error:
+            with suppress(RadsumError):  # MLflow itself may be what failed.
+                tracked.finish(str(safe_error(error)))
+            raise
+        return value
+
+
+def _earlier(store: Store, identity: str) -> tuple[Finished | None, dict[str, float]]:
+    """A finished step and its metrics. Deleting its run in MLflow makes the step run again."""
+    if finished := find_finished(store.workspace, identity):
+        with suppress(MissingError):
+            earlier = store.client.get_run(finished.run_id)
+            if earlier.info.lifecycle_stage == "active":
+                return finished, earlier.data.metrics
+    return None, {}
