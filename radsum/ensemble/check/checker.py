@@ -17,8 +17,9 @@ from .support import Support, covers
 
 # A finding is required when the source's radiologists report it at least this often. The bar is
 # lower for the 14 observations, where an omission costs more than a needless line.
-REQUIRED_CHANCE = 0.5
-REQUIRED_CHANCE_OF_OBSERVATION = 0.25
+REQUIRED_CHANCE = 0.65
+REQUIRED_CHANCE_OF_OBSERVATION = 0.22
+REQUIRED_CHANCE_IF_ACUTE = 0.25
 CONCISE_WORDS = 28
 # A list number that lost its stop, or a word written twice.
 _STUMBLE = re.compile(r"^(?:\d )+(?=[A-Z])|\b([A-Za-z]+) (?=\1\b)")
@@ -68,6 +69,7 @@ class Reading:
     def __init__(self, findings: Findings, profile: Profile) -> None:
         self._findings = findings
         self._profile = profile
+        self._chances = profile.chances(findings)
         self._has_serious = any(fact.serious for fact in findings.facts)
         self._required = [fact for fact in findings.facts if self._is_required(fact)]
         self._support = Support(findings, self._required)
@@ -88,7 +90,7 @@ class Reading:
         said = {fact for quote in self._quotes(self._required) for fact in quote.facts}
         rest = [fact for fact in self._findings.facts if fact not in said and not fact.qualifies]
         return tuple(
-            (quote.statement, max(map(self._profile.chance, quote.facts)))
+            (quote.statement, max(self._chances[fact] for fact in quote.facts))
             for quote in self._quotes(rest)
             if quote.facts
         )
@@ -118,7 +120,7 @@ class Reading:
             return True
         is_observation = observation_of(fact.mention) is not None
         bar = REQUIRED_CHANCE_OF_OBSERVATION if is_observation else REQUIRED_CHANCE
-        return self._profile.chance(fact) >= bar
+        return self._chances[fact] >= (min(bar, REQUIRED_CHANCE_IF_ACUTE) if fact.urgent else bar)
 
     def _is_main_finding(self, fact: Fact) -> bool:
         """Arthritis is incidental on a chest film, but it is the answer on a film of the knee."""
