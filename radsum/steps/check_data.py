@@ -10,6 +10,7 @@ from ..data.snapshot import take_snapshot
 from ..data.workspace import disk_errors, home_folder
 from ..evaluation.drift import Drift, drift_page
 from ..registry.models import champion
+from ..registry.patients import Patients
 from ..registry.store import Store
 from ..schema import Frozen
 from .champion_drift import champion_drift
@@ -23,8 +24,8 @@ class DataCheck(Frozen):
 
 def check_data(settings: DataSettings, plot: Path | None = None) -> DataCheck:
     files = {path: list_files(path) for path in input_paths(settings)}
-    with take_snapshot(settings, files) as snapshot:
-        store = Store.open()
+    store = Store.open()
+    with take_snapshot(settings, files, Patients(store.workspace).exclusion_filter()) as snapshot:
         current = champion(store)
         if current is None:
             return DataCheck(quality=snapshot.quality)

@@ -14,7 +14,8 @@ from ..data.settings import DataSettings, RetrainSettings
 from ..data.snapshot import Files, IsExcluded, Snapshot, store_lines, take_snapshot
 from ..errors import InputError
 from ..evaluation.drift import Drift, drift_page
-from ..registry.models import champion, dataset_of
+from ..registry.models import champion, dataset_of, must_retrain
+from ..registry.patients import Patients
 from .champion_drift import champion_drift
 from .run import Run, Step, run_step
 
@@ -42,7 +43,7 @@ def prepare(run: Run) -> Dataset:
 
 def _prepare(step: Step, settings: DataSettings, files: Files) -> Dataset:
     store = step.store
-    is_excluded: IsExcluded = lambda report: False  # noqa: E731
+    is_excluded = Patients(store.workspace).exclusion_filter()
     current = champion(store)
     with take_snapshot(settings, files, is_excluded) as snapshot:
         _record_quality(step, snapshot)
@@ -53,6 +54,8 @@ def _prepare(step: Step, settings: DataSettings, files: Files) -> Dataset:
         _record_drift(step, drift)
     earlier = dataset_of(store, current) if current else None
     retrain, reason = retrain_decision(settings.retrain, drift)
+    if not retrain and current and must_retrain(store, current):
+        retrain, reason = True, "The champion learned from a patient or report since excluded."
     return Dataset(
         sources=sources,
         base_source=settings.base_source or base_source(sources, earlier),
