@@ -16,6 +16,7 @@ from .store import Store
 _LOADS = "loads in a fresh process"
 _SAFE = "safety cases"
 _MOST_SECONDS = 1800
+_STORE_VARIABLES = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI")
 _PROBE = Path(__file__).with_name("gate_probe.py")
 
 
@@ -65,7 +66,7 @@ def _probe(store: Store, request: str) -> list[str]:
                 text=True,
                 capture_output=True,
                 cwd=folder,
-                env=os.environ | {"MLFLOW_TRACKING_URI": store.uri, "TMPDIR": folder},
+                env=os.environ | dict.fromkeys(_STORE_VARIABLES, store.uri) | {"TMPDIR": folder},
                 timeout=_MOST_SECONDS,
                 check=False,
             )
