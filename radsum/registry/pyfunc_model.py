@@ -77,7 +77,8 @@ def _serve() -> None:
         def load_context(self, context: Any) -> None:
             self._drafter = Drafter(Path(__file__).parent)
 
-        def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
+        # MLflow would make a signature of any annotation here.
+        def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
             return self._drafter.draft(model_input)
 
     set_model(EnsembleModel())
