@@ -87,7 +87,7 @@ class PretrainSettings(TrainingSettings):
 
 class SummarizerSettings(TrainingSettings):
     base_model: str = Field(BART_BASE, description="The start when pretraining is off.")
-    epochs: PositiveFloat = 6
+    epochs: PositiveFloat = 4
     further_epochs: PositiveFloat = Field(3, description="For each copy of the base summarizer.")
     learning_rate: PositiveFloat = 1e-4
     label_smoothing: float = Field(0.0, ge=0, lt=1)
