@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..data.workspace import folder_digest
 from ..errors import InputError
+from ..progress import say
 
 _FILES = ["*.json", "merges.txt", "vocab.txt", "model.safetensors", "model-*.safetensors"]
 
@@ -29,9 +30,12 @@ def find_base_model(name: str, revision: str | None = None) -> BaseModel:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import snapshot_download, try_to_load_from_cache, utils
 
     try:
+        if not try_to_load_from_cache(name, "config.json", revision=revision):
+            say(f"Downloading {name}")
+        utils.disable_progress_bars()
         return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
     except (OSError, ValueError) as error:
         raise InputError(

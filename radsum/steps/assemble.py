@@ -23,11 +23,14 @@ def assemble(
     by_name = {part.name: part for part in summarizers}
     writers = {source: by_name[summarizer_name(source)] for source in summarizer_sources(dataset)}
     parts = [*writers.values(), predictor, *([router] if router else [])]
+    # What is learned here has nothing to tune, so it can use the validation reports too.
     learned_from = {
         source: [
             split
             for splits in sources_behind(dataset, source)
-            for split in fitted_splits(splits, settings.summarizer)
+            for split in dict.fromkeys(
+                [*fitted_splits(splits, settings.summarizer), splits.validation]
+            )
         ]
         for source in writers
     }
