@@ -23,7 +23,7 @@ REPORTS = [
         id=f"{report.id}-{MARKER}",
         patient_id=MARKER,
         findings=f"{report.findings} {MARKER}." if row else report.findings,
-        impression=f"{MARKER}. {report.impression}",
+        impression=f"{MARKER}. {report.impression}" if row % 2 else report.impression,
     )
     for style in STYLES
     for row, report in enumerate(sample_reports(style, 20, seed=5))
