@@ -18,6 +18,7 @@ from .digests import file_digest, folder_digest
 __all__ = [
     "BLOBS",
     "COLLECTING",
+    "PARTIAL",
     "FolderWorkspace",
     "MissingError",
     "Stored",
@@ -32,6 +33,7 @@ __all__ = [
 ]
 
 BLOBS = "blobs/"
+PARTIAL = "partial/"
 COLLECTING = "collecting/"  # `radsum gc` renews a marker here while it deletes.
 _MARKER_SECONDS = 120
 
@@ -196,7 +198,7 @@ class FolderWorkspace(Workspace):
     @contextmanager
     def _staged(self, key: str, source: BinaryIO) -> Iterator[tuple[Path, Path]]:
         """The bytes safe on disk under a passing name, and the path that they should get."""
-        target, partial = self._path(key), self.root / "partial"
+        target, partial = self._path(key), self.root / PARTIAL
         with disk_errors(self.root):
             for folder in (self.root, partial, target.parent):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)

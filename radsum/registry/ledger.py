@@ -50,6 +50,11 @@ class Entry(Decision):
     at: datetime
     who: str
 
+    @property
+    def what(self) -> str:
+        named = {"challenger": "made challenger", "rollback": "rolled back to"}
+        return "promoted by force" if self.forced else named.get(self.action, self.action)
+
 
 @dataclass(frozen=True)
 class Ledger:
@@ -118,6 +123,14 @@ class Ledger:
     @property
     def state(self) -> State:
         return self.entries[-1].state if self.entries else State()
+
+    def last_verdict(self, model: ModelRef) -> Entry | None:
+        return next((e for e in reversed(self.entries) if e.verdict and e.model == model), None)
+
+    def protected(self) -> set[ModelRef]:
+        """Champions past and present with their parts, and the challenger."""
+        champions = (ref for e in self.entries for ref in (e.state.champion, *e.state.parts))
+        return {ref for ref in (*champions, self.state.challenger) if ref}
 
     def append(self, store: Store, decision: Decision) -> Self | None:
         """The ledger with the next entry claimed, or None if another writer claimed it."""

@@ -1,7 +1,7 @@
 """Finds registered models, their files and their records."""
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from .patients import Patients
 from .pyfunc_model import RECORD
 from .records import Record, parse
 from .refs import CHALLENGER, CHAMPION, ENSEMBLE, Candidate, Check, ModelRef
-from .store import Store
+from .store import Store, every_page
 
 if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
@@ -25,6 +25,8 @@ RECORD_TAG = "radsum.record"
 IDENTITY_TAG = "radsum.identity"
 EVALUATION_TAG = "radsum.evaluation"
 FREED_TAG = "radsum.freed"
+RETRAIN_TAG = "radsum.must_retrain"
+CARD = "card.md"
 
 Model = ModelRef | Candidate
 
@@ -70,13 +72,9 @@ def mlflow_aliases(store: Store, name: str) -> dict[str, int]:
 def versions(store: Store, name: str | None = None) -> list["ModelVersion"]:
     """The versions that radsum registered, under one name or all, oldest first."""
     query = f"name = '{name}'" if name else "name LIKE 'radsum-%'"
-    found: list[ModelVersion] = []
-    token = None
-    while True:
-        page = store.client.search_model_versions(query, max_results=1000, page_token=token)
-        found += (version for version in page if DIGEST_TAG in version.tags)
-        if not (token := page.token):
-            return sorted(found, key=lambda version: (version.name, int(version.version)))
+    found = every_page(partial(store.client.search_model_versions, query, max_results=1000))
+    ours = (version for version in found if DIGEST_TAG in version.tags)
+    return sorted(ours, key=lambda version: (version.name, int(version.version)))
 
 
 def ref_of(version: "ModelVersion") -> ModelRef:

@@ -6,11 +6,13 @@ from functools import cache
 from ..errors import InputError
 from ..progress import say
 from .aliases import realign
-from .ledger import Action, Decision, Entry, Ledger, State
+from .ledger import Action, Decision, Ledger, State
 from .models import ancestors, fetch, must_retrain, record_digest
 from .refs import Approval, Check, Judge, ModelRef, Outcome, Verdict
 from .reuse import mark_used
 from .store import Store
+
+_EXCLUDED = "it learned from a patient or report that is now excluded"
 
 
 def decide(store: Store, candidate: ModelRef, judge: Judge, approval: Approval) -> Outcome:
@@ -122,11 +124,10 @@ def _judging(store: Store, candidate: ModelRef, judge: Judge) -> Callable[[State
 
     def verdict_against(state: State) -> Verdict:
         verdict = judged(state.champion, state.anchor)
-        if not must_retrain(store, candidate):
+        check = Check(name="exclusions", passed=False, detail=_EXCLUDED)
+        if check in verdict.checks or not must_retrain(store, candidate):
             return verdict
-        detail = "It learned from a patient or report that is now excluded."
-        checks = (*verdict.checks, Check(name="exclusions", passed=False, detail=detail))
-        return verdict.model_copy(update={"checks": checks, "passed": False})
+        return verdict.model_copy(update={"checks": (*verdict.checks, check), "passed": False})
 
     return verdict_against
 
@@ -152,7 +153,7 @@ def _judged(
         state = state.model_copy(update={"challenger": candidate})
     elif state.challenger == candidate:
         state = state.model_copy(update={"challenger": None})
-    last = _last_verdict(ledger, candidate)
+    last = ledger.last_verdict(candidate)
     if last and (last.action, last.why, last.verdict, ledger.state) == (
         action,
         why,
@@ -172,7 +173,7 @@ def _judged(
 
 
 def _outcome(ledger: Ledger, candidate: ModelRef) -> Outcome:
-    entry = _last_verdict(ledger, candidate)
+    entry = ledger.last_verdict(candidate)
     assert entry
     assert entry.verdict
     standing = ledger.state.champion == candidate and entry.number <= ledger.applied
@@ -185,10 +186,6 @@ def _outcome(ledger: Ledger, candidate: ModelRef) -> Outcome:
             "verdict": entry.verdict,
         }
     )
-
-
-def _last_verdict(ledger: Ledger, model: ModelRef) -> Entry | None:
-    return next((e for e in reversed(ledger.entries) if e.verdict and e.model == model), None)
 
 
 def _rolled_back(ledger: Ledger) -> set[ModelRef]:

@@ -7,7 +7,10 @@ from ..data.dataset import Dataset, Split
 from ..data.digests import file_digests, json_digest
 from ..errors import RadsumError
 from .artifacts import local_path, put_files, scratch_folder, write_pyfunc, write_text
+from .lineage import lineage_of
+from .lineage_views import card
 from .models import (
+    CARD,
     DIGEST_TAG,
     FREED_TAG,
     IDENTITY_TAG,
@@ -95,6 +98,7 @@ def register_model(
         write_text(store, str(version.source), VERSION, str(ref.version))
     elif all(check.passed for check in record.checks):
         store.client.set_registered_model_alias(ref.name, CHALLENGER, str(ref.version))
+    write_text(store, str(version.source), CARD, card(lineage_of(store, ref)))
     return ref
 
 

@@ -15,10 +15,11 @@ from ..data.workspace import (
     Workspace,
     disk_errors,
     home_folder,
+    home_path,
     open_workspace,
     radsum_home,
 )
-from ..errors import RadsumError
+from ..errors import InputError, RadsumError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -52,7 +53,10 @@ class Store:
         self.workspace = workspace
 
     @classmethod
-    def open(cls) -> Self:
+    def open(cls, *, create: bool = True) -> Self:
+        embedded = not os.environ.get("MLFLOW_TRACKING_URI")
+        if embedded and not create and not (home_path() / "mlflow.db").exists():
+            raise InputError(f"There is no store in {home_path()}. Is RADSUM_HOME set?")
         uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{radsum_home() / 'mlflow.db'}"
         return cls(uri, open_workspace())
 
@@ -116,6 +120,13 @@ class Store:
             number = getattr(error, "errno", None)
             cause = os.strerror(number) if number else type(error).__name__
             raise RadsumError(f"{place} can't {action}: {cause}.") from error
+
+
+def every_page(search: Callable[..., Any]) -> list[Any]:
+    found = list(page := search())
+    while page.token:
+        found += (page := search(page_token=page.token))
+    return found
 
 
 class _Guarded:

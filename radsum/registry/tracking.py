@@ -15,6 +15,7 @@ from .artifacts import write_text
 from .store import Store
 
 PARENT_TAG = "mlflow.parentRunId"
+REUSED_TAG = "radsum.reused_from"
 FAILURE_TAG = "radsum.failure"
 _NOT_IN_A_NAME = re.compile(r"[^\w.\- /]")
 _PAUSE_SECONDS = 300

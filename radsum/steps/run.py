@@ -17,6 +17,7 @@ from ..errors import RadsumError
 from ..failure import safe_error
 from ..registry import records
 from ..registry.artifacts import scratch_folder
+from ..registry.ledger import Ledger
 from ..registry.models import IDENTITY_TAG
 from ..registry.refs import ENSEMBLE, Candidate, Check, ModelRef
 from ..registry.registration import log_model, register_model
@@ -30,13 +31,11 @@ from ..registry.reuse import (
     save_finished,
 )
 from ..registry.store import Store
-from ..registry.tracking import PARENT_TAG, TrackedRun
+from ..registry.tracking import PARENT_TAG, REUSED_TAG, TrackedRun
 from ..schema import Frozen
 from .settings import RunSettings
 
 R = TypeVar("R")
-
-REUSED_TAG = "radsum.reused_from"
 
 
 class Run(Frozen):
@@ -46,6 +45,7 @@ class Run(Frozen):
 
 def start_run(settings: RunSettings) -> Run:
     store = Store.open()
+    Ledger.read(store)  # A broken chain would stop the promotion: say so before any training.
     values = settings.model_dump(mode="json")
     tracked = TrackedRun.start(store, "pipeline", values, {})
     store.workspace.write(RUNNING + tracked.id, b"")

@@ -1,0 +1,187 @@
+"""`radsum models`, `promote`, `rollback`, `hold`, `release`, `realign` and `gc`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from ..errors import RadsumError
+from ..progress import say
+from .output import json_option, print_json, print_table
+
+if TYPE_CHECKING:
+    from ..registry.gc import Garbage
+    from ..registry.history import Version
+    from ..registry.ledger import State
+
+_SCORES = ("rouge1", "rouge2", "rougeL", "factual_f1")
+
+reason_option = click.option("--reason", required=True, help="Why; it goes into the ledger.")
+
+
+def print_versions(title: str, versions: Sequence["Version"]) -> None:
+    from ..evaluation.results import LABELS
+
+    columns = ["Model", "Version", "Aliases", "Registered (UTC)", *(LABELS[s] for s in _SCORES)]
+    rows = (
+        [
+            each.name,
+            each.version,
+            ", ".join(each.aliases) or None,
+            f"{each.created:%Y-%m-%d %H:%M}",
+            *map(each.scores.get, _SCORES),
+            each.decision,
+            ", ".join(["must retrain"] * each.must_retrain + ["freed"] * each.freed),
+        ]
+        for each in versions
+    )
+    print_table(title, [*columns, "Verdict", "Notes"], rows)
+
+
+def _say_state(state: "State") -> None:
+    hold = " Automatic promotion is on hold until `radsum release`." if state.held else ""
+    click.echo(f"The champion is {state.champion or 'not chosen yet'}.{hold}")
+
+
+@click.command()
+@click.option("--parts", is_flag=True, help="List the ensemble's parts too.")
+@json_option
+def models(parts: bool, as_json: bool) -> None:
+    """List the registered versions, and the history of decisions."""
+    from ..registry.history import list_versions
+    from ..registry.ledger import Ledger
+    from ..registry.refs import ENSEMBLE
+    from ..registry.store import Store
+
+    store = Store.open()
+    versions, ledger = list_versions(store, None if parts else ENSEMBLE), Ledger.read(store)
+    if as_json:
+        print_json({**dict(ledger.state), "versions": versions, "history": ledger.entries})
+        return
+    if not versions:
+        say("No model is registered yet. `radsum run` trains one.")
+        return
+    print_versions("Versions", versions)
+    rows = (
+        [e.number, f"{e.at:%Y-%m-%d %H:%M:%S}", e.who, e.what, e.model and e.model.version, e.why]
+        for e in ledger.entries
+    )
+    print_table("History", ["Entry", "When (UTC)", "Who", "What", "Version", "Why"], rows)
+    _say_state(ledger.state)
+
+
+@click.command()
+@click.argument("version")
+@reason_option
+@click.option("--force", is_flag=True, help="Override a failed gate; the ledger records it.")
+@click.option("--reset-anchor", is_flag=True, help="Hold later candidates against this version.")
+@json_option
+def promote(version: str, reason: str, force: bool, reset_anchor: bool, as_json: bool) -> None:
+    """Make VERSION (a number or an alias) champion, if it passes the gate."""
+    from ..registry import promotion
+    from ..registry.models import resolve
+    from ..registry.store import Store
+    from ..steps.approve import judge_of
+
+    store = Store.open()
+    ref = resolve(store, version)
+    outcome = promotion.promote(
+        store, ref, judge_of(store, ref), reason, force=force, reset_anchor=reset_anchor
+    )
+    if as_json:
+        print_json(outcome)
+    elif outcome.decision == "unchanged":
+        click.echo(f"{ref} is the champion already.")
+    else:
+        checks = outcome.verdict.checks
+        rows = ([c.name, "passed" if c.passed else "FAILED", c.detail] for c in checks)
+        print_table("Verdict", ["Check", "Result", "Detail"], rows)
+        click.echo(f"The champion is {outcome.champion or 'not chosen yet'}.")
+    if outcome.decision == "rejected":
+        raise RadsumError(f"{ref} failed the gate, and was not promoted. --force overrides it.")
+
+
+@click.command()
+@click.option("--to", metavar="VERSION", help="An earlier champion.  [default: the one before]")
+@click.option("--reason", default="No reason was given.", help="Why; it goes into the ledger.")
+def rollback(to: str | None, reason: str) -> None:
+    """Restore an earlier champion with its parts, and hold automatic promotion."""
+    from ..registry import promotion
+    from ..registry.models import resolve
+    from ..registry.store import Store
+
+    store = Store.open()
+    _say_state(promotion.rollback(store, reason, resolve(store, to) if to else None))
+
+
+@click.command()
+@reason_option
+def hold(reason: str) -> None:
+    """Stop runs from promoting; what passes the gate becomes challenger."""
+    _set_hold(True, reason)
+
+
+@click.command()
+@reason_option
+def release(reason: str) -> None:
+    """Let runs promote again, after a rollback or a hold."""
+    _set_hold(False, reason)
+
+
+def _set_hold(held: bool, reason: str) -> None:
+    from ..registry.promotion import set_hold
+    from ..registry.store import Store
+
+    _say_state(set_hold(Store.open(), held, reason))
+
+
+@click.command()
+def realign() -> None:
+    """Move MLflow's aliases back to where the ledger has them."""
+    from ..registry import aliases
+    from ..registry.models import versions
+    from ..registry.store import Store
+
+    store = Store.open()
+    for stray in aliases.realign(store, {version.name for version in versions(store)}):
+        click.echo(f"Corrected: {stray}")
+    click.echo("MLflow's aliases agree with the ledger.")
+
+
+@click.command()
+@click.option(
+    "--keep-days",
+    type=click.IntRange(min=0, max=36_500),
+    default=30,
+    show_default=True,
+    envvar="RADSUM_KEEP_DAYS",
+    show_envvar=True,
+    help="Spare whatever a run made or reused this recently.",
+)
+@click.option("--yes", is_flag=True, help="Free it. Without this, nothing is changed.")
+@json_option
+def gc(keep_days: int, yes: bool, as_json: bool) -> None:
+    """Show, and with --yes free, old checkpoints, weights and data snapshots.
+
+    Champions past and present, challengers, running work and every verdict are spared.
+    """
+    from ..registry.gc import collect, find_garbage
+    from ..registry.store import Store
+
+    def show(garbage: list["Garbage"]) -> None:
+        if as_json:
+            print_json([{"kind": g.kind, "name": g.name, "bytes": g.size} for g in garbage])
+        elif garbage:
+            rows = ([each.kind, each.name, each.size / 1e6] for each in garbage)
+            print_table("", ["Kind", "Name", "MB"], rows)
+        total = f"{sum(each.size for each in garbage) / 1e6:,.1f} MB"
+        plan = f"Freeing {total}." if yes else f"Add --yes to free {total}."
+        say(plan if garbage else "There is nothing to free.")
+
+    if yes:
+        collect(Store.open(), keep_days, show)
+    else:
+        show(find_garbage(Store.open(), keep_days))
+
+
+COMMANDS: list[click.Command] = [models, promote, rollback, hold, release, realign, gc]

@@ -1,0 +1,92 @@
+"""The registry at a glance: each version with its aliases, scores and latest decision."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from ..data.workspace import MissingError
+from ..evaluation.summary import EvaluationSummary
+from ..schema import Frozen
+from .artifacts import read_bytes
+from .ledger import Action, Ledger
+from .models import EVALUATION_TAG, FREED_TAG, RETRAIN_TAG, mlflow_aliases, ref_of, versions
+from .records import parse
+from .refs import CHALLENGER, CHAMPION, ENSEMBLE, ModelRef
+from .store import Store
+from .tracking import PARENT_TAG, REUSED_TAG
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
+    from mlflow.entities.model_registry import ModelVersion
+
+
+class Version(Frozen):
+    name: str
+    version: int
+    digest: str
+    aliases: list[str]
+    created: datetime
+    scores: dict[str, float]  # As served, on the test reports of its own run.
+    decision: Action | None
+    reason: str
+    must_retrain: bool
+    freed: bool
+
+
+def list_versions(store: Store, name: str | None = ENSEMBLE) -> list[Version]:
+    """Oldest first. With no name, the parts too."""
+    return describe(store, Ledger.read(store), versions(store, name))
+
+
+def describe(store: Store, ledger: Ledger, found: Sequence["ModelVersion"]) -> list[Version]:
+    aliases = {name: mlflow_aliases(store, name) for name in {each.name for each in found}}
+    champions = ledger.state.champions()
+    for name, named in aliases.items():
+        named[CHAMPION] = champions[name].version if name in champions else 0
+        if name == ENSEMBLE:
+            named[CHALLENGER] = ledger.state.challenger.version if ledger.state.challenger else 0
+
+    def row(version: "ModelVersion") -> Version:
+        ref, summary = ref_of(version), evaluation_of(version)
+        entry = ledger.last_verdict(ref)
+        return Version(
+            **dict(ref),
+            aliases=sorted(a for a, number in aliases[ref.name].items() if number == ref.version),
+            created=datetime.fromtimestamp(version.creation_timestamp / 1000, UTC),
+            scores=summary.scores["served"] if summary else {},
+            decision=entry.action if entry else None,
+            reason=entry.why if entry else "",
+            must_retrain=RETRAIN_TAG in version.tags,
+            freed=FREED_TAG in version.tags,
+        )
+
+    return list(map(row, found))
+
+
+def evaluation_of(version: "ModelVersion") -> EvaluationSummary | None:
+    text = version.tags.get(EVALUATION_TAG)
+    what = f"The evaluation of version {version.version}"
+    return parse(EvaluationSummary, text.encode(), what) if text else None
+
+
+def evaluation_page(store: Store, ref: ModelRef) -> bytes:
+    """The HTML report of a version's latest evaluation."""
+    run = _latest_step(store, "evaluate", ref)
+    return read_bytes(store, run.info.artifact_uri, "evaluation.html")
+
+
+def run_settings(store: Store, ref: ModelRef) -> bytes:
+    """The JSON settings of the latest run that put this version forward."""
+    parent = store.client.get_run(_latest_step(store, "register", ref).data.tags[PARENT_TAG])
+    return read_bytes(store, parent.info.artifact_uri, "settings.json")
+
+
+def _latest_step(store: Store, name: str, ref: ModelRef) -> "Run":
+    query = (
+        f"attributes.run_name = '{name}' AND attributes.status = 'FINISHED' "
+        f"AND params.`input.candidate` = '{ref.digest}'"
+    )
+    for run in store.client.search_runs([store.experiment_id], query):
+        if REUSED_TAG not in run.data.tags:
+            return run
+    raise MissingError(f"MLflow has no finished {name} run for {ref}.")

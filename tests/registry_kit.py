@@ -1,0 +1,157 @@
+"""Stand-in models, a few bytes each, taken through the real step harness and the real stores."""
+
+import os
+import signal
+import sys
+import traceback
+
+from radsum.data.dataset import Dataset, SourceSplits, Split, encode_report
+from radsum.data.report import Report
+from radsum.data.settings import DataSettings
+from radsum.evaluation.summary import EvaluationSummary
+from radsum.registry.promotion import decide
+from radsum.registry.refs import Candidate, Check, ModelRef, Verdict
+from radsum.registry.store import Store
+from radsum.steps.register import register
+from radsum.steps.run import finish_run, run_step, start_run
+from radsum.steps.settings import RunSettings
+
+MARKER = "zq7marker"
+SETTINGS = RunSettings(data=DataSettings(sources={"a": "a.jsonl"}))
+SCORES = EvaluationSummary(reports=3, scores={"served": {"rougeL": 0.5}}, signatures={})
+BUNDLE = """
+from pathlib import Path
+
+class Model:
+    def __init__(self, folder):
+        self.weights = (Path(folder) / "weights.bin").read_text()
+
+    def summarize(self, reports):
+        return [
+            {"id": r.id, "impression": f"{self.weights}|{r.findings}|{r.background}"}
+            for r in reports
+        ]
+
+load_bundle = Model
+"""
+
+
+def patient(name):
+    return f"{MARKER}-patient-{name}"
+
+
+def step(run, name, work, result=int, **given):
+    return run_step(
+        run,
+        name,
+        **{"settings": {}, "inputs": {}, "code": ["errors.py"]} | given,
+        result=result,
+        work=work,
+    )
+
+
+def prepare(run, patients):
+    def work(step):
+        reports = [
+            Report(f"{MARKER}-report-{name}", f"Clear. {MARKER}", patient_id=patient(name))
+            for name in patients
+        ]
+        path = step.scratch / "split"
+        path.write_bytes(b"".join(map(encode_report, reports)))
+        split = Split(digest=step.store.workspace.put_file(path), count=len(reports))
+        splits = SourceSplits(train=split, validation=split, test=split)
+        return Dataset(sources={"a": splits}, base_source="a")
+
+    return step(run, "prepare", work, Dataset, reuse=False)
+
+
+def part(run, name, weights, *, trained_on=(), parents=(), passed=True):
+    def work(step):
+        step.store.workspace.write(f"checkpoints/{step.identity}/state", b"state")
+        (step.scratch / "weights.bin").write_text(weights)
+        step.log_metrics({"loss": 0.5}, 1)
+        return step.register_part(
+            name,
+            step.scratch,
+            trained_on=trained_on,
+            parents=parents,
+            checks=[Check(name="learned", passed=passed)],
+            facts={"base_model_revision": "abc123"},
+        )
+
+    inputs = {f"{place}": each.digest for place, each in enumerate([*trained_on, *parents])}
+    return step(run, name, work, ModelRef, settings={"weights": weights}, inputs=inputs)
+
+
+def build(run, weights, patients="ab", extra_part=None):
+    """Registers an ensemble over a summarizer, whose parent is pretrained on no reports."""
+    dataset = prepare(run, patients)
+    pretrained = part(run, "radsum-pretrained", "pretrained")
+    train = [dataset.sources["a"].train]
+    parts = [part(run, "radsum-summarizer-a", weights, trained_on=train, parents=[pretrained])]
+    if extra_part:
+        parts.append(part(run, extra_part, weights))
+
+    def work(step):
+        (step.scratch / "weights.bin").write_text(weights)
+        (step.scratch / "bundle.py").write_text(BUNDLE)
+        return step.log_ensemble(step.scratch, parts=parts, dataset=dataset, trained_on=())
+
+    inputs = {each.name: f"{each.version}:{each.digest}" for each in parts}
+    return register(run, step(run, "assemble", work, Candidate, inputs=inputs), SCORES)
+
+
+def version(weights, **options):
+    run = start_run(SETTINGS)
+    ref = build(run, weights, **options)
+    finish_run(run, None)
+    return ref
+
+
+def judge(candidate, passed=True, best=False):
+    def judged(champion, anchor):
+        checks = [Check(name="rouge", passed=passed, numbers={"lead": 0.01})]
+        return Verdict(
+            candidate=candidate,
+            baseline=champion,
+            anchor=anchor,
+            checks=checks,
+            passed=passed,
+            best=best,
+        )
+
+    return judged
+
+
+def offer(ref, approval="automatic", **verdict):
+    return decide(Store.open(), ref, judge(ref, **verdict), approval)
+
+
+def pipeline(weights, **options):
+    """A whole run, as the DAG has it."""
+    run = start_run(SETTINGS)
+    outcome = offer(build(run, weights, **options))
+    finish_run(run, None)
+    return outcome
+
+
+def fork(work):
+    """Run `work` in a copy of this warm process, which shares none of its connections."""
+    if pid := os.fork():
+        return pid
+    status = 1
+    try:
+        signal.alarm(120)
+        if tracking := sys.modules.get("mlflow.store.tracking.sqlalchemy_store"):
+            for engine in tracking.SqlAlchemyStore._engine_map.values():
+                engine.dispose(close=False)
+        work()
+        status = 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(status)
+
+
+def exit_code(pid):
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
