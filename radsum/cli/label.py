@@ -27,9 +27,13 @@ _BATCH = 64
 )
 @click.option("--mentions", is_flag=True, help="Add each mention: status, side, size and offsets.")
 @click.option("--chexbert", metavar="FILE", help="Label with this CheXbert checkpoint.")
-@click.option("--chexbert-base", metavar="NAME", help="Its tokenizer.  [default: bert-base-uncased]")
+@click.option(
+    "--chexbert-base", metavar="NAME", help="Its tokenizer.  [default: bert-base-uncased]"
+)
 @read_options
-def label(path: str, field: str, mentions: bool, read: "ReadSettings", **chosen: str | None) -> None:
+def label(
+    path: str, field: str, mentions: bool, read: "ReadSettings", **chosen: str | None
+) -> None:
     """Print the observations of each report in PATH as JSON Lines, in input order.
 
     A row that can't be read, or lacks the section, gets an `error`, and the exit code is then 2.

@@ -2,22 +2,23 @@
 
 PLACES = {
     "chest": """
-        chest, thorax, hemithorax, intrathoracic, cardiopulmonary, cardiothoracic, cardio;
-        lung, pulmonary, midlung, airspace, air space, alveolar, pleuroparenchymal, subpleural;
-        heart, cardiac, cardiothoracic ratio; mediastinum, mediastinal, cardiomediastinal,
-        paramediastinal, cardio mediastinal; pleura, pleural, pleuroparenchymal; pericardium,
-        pericardial, epicardial; hilum, hila, hilar, perihilar, parahilar, suprahilar, infrahilar;
-        costophrenic, cardiophrenic; diaphragm, hemidiaphragm, diaphragmatic, subdiaphragmatic,
-        subphrenic; trachea, tracheal, airway; paratracheal, peritracheal, pretracheal; bronchus, bronchi, bronchial, mainstem,
-        main stem, endobronchial, peribronchial; carina, subcarinal; lingula, lingular; retrocardiac;
-        retrosternal; interstitium, interstitial; marking; rib, costal, costochondral, chondral; sternum,
-        sternal; svc, superior vena cava, cavoatrial, caval atrial; right atrium|atrial;
-        left atrium|atrial; coronary; mitral; azygos; endotracheal, et, ett; hiatal, hiatus
+        chest, thorax, hemithorax, intrathoracic, cardiopulmonary, cardiothoracic, cardio; lung,
+        pulmonary, midlung, airspace, air space, alveolar, pleuroparenchymal, subpleural; heart,
+        cardiac, cardiothoracic ratio; mediastinum, mediastinal, cardiomediastinal, paramediastinal,
+        cardio mediastinal; pleura, pleural, pleuroparenchymal; pericardium, pericardial,
+        epicardial; hilum, hila, hilar, perihilar, parahilar, suprahilar, infrahilar; costophrenic,
+        cardiophrenic; diaphragm, hemidiaphragm, diaphragmatic, subdiaphragmatic, subphrenic;
+        trachea, tracheal, airway; paratracheal, peritracheal, pretracheal; bronchus, bronchi,
+        bronchial, mainstem, main stem, endobronchial, peribronchial; carina, subcarinal; lingula,
+        lingular; retrocardiac; retrosternal; interstitium, interstitial; marking; rib, costal,
+        costochondral, chondral; sternum, sternal; svc, superior vena cava, cavoatrial,
+        caval atrial; right atrium|atrial; left atrium|atrial; coronary; mitral; azygos;
+        endotracheal, et, ett; hiatal, hiatus
     """,
     "head": """
-        brain, cerebral, intracranial, cerebrum, hemisphere, hemispheric, supratentorial, intraaxial,
-        intra axial; cerebellum, cerebellar, vermis, tonsil, tonsillar; brainstem, pons, pontine,
-        midbrain, medulla; frontal lobe; parietal; temporal; occipital; frontoparietal;
+        brain, cerebral, intracranial, cerebrum, hemisphere, hemispheric, supratentorial,
+        intraaxial, intra axial; cerebellum, cerebellar, vermis, tonsil, tonsillar; brainstem, pons,
+        pontine, midbrain, medulla; frontal lobe; parietal; temporal; occipital; frontoparietal;
         frontotemporal; insula, insular; thalamus, thalami, thalamic; basal ganglia, putamen,
         caudate, lentiform; white|gray|grey matter, gray|grey white, periventricular, subcortical;
         corpus callosum; sulci, sulcal, gyri; cistern, basal|basilar cistern; subdural;
@@ -27,21 +28,22 @@ PLACES = {
         basilar artery; mandible, mandibular; facial, face, nasal
     """,
     "neck": """
-        neck; thyroid; carotid, ica; larynx, laryngeal, epiglottis; pharynx, pharyngeal, nasopharynx,
-        hypopharynx, oropharynx; parotid; prevertebral, retropharyngeal
+        neck; thyroid; carotid, ica; larynx, laryngeal, epiglottis; pharynx, pharyngeal,
+        nasopharynx, hypopharynx, oropharynx; parotid; prevertebral, retropharyngeal
     """,
     "abdomen": """
         abdomen, abdominal, hemiabdomen, midabdomen, epigastric, quadrant, flank, intraabdominal;
-        liver, hepatic, intrahepatic; gallbladder, pericholecystic; bile, biliary, cbd, extrahepatic;
-        pancreas, pancreatic, peripancreatic; spleen, splenic; kidney, renal, perinephric,
-        collecting system; adrenal; ureter, ureteral, ureteric, ureterovesical, uvj; bladder, urinary;
-        stomach, gastric, cardia; duodenum, duodenal; bowel, small|large bowel|intestine, intestine,
-        intestinal, jejunum, ileum, ileal; colon, colonic, cecum, cecal, sigmoid; rectum, rectal;
-        appendix, appendiceal, periappendiceal; mesentery, mesenteric, omentum; peritoneum,
-        peritoneal, intraperitoneal; retroperitoneum, retroperitoneal; pelvis, pelvic; uterus,
-        uterine, endometrium, endometrial, cervix, intrauterine; ovary, ovarian, adnexa, adnexal;
-        prostate; testis, testes, testicle, testicular, scrotum, scrotal; portal; ivc,
-        inferior vena cava; iliac; inguinal; fetal, fetus, placenta
+        liver, hepatic, intrahepatic; gallbladder, pericholecystic; bile, biliary, cbd,
+        extrahepatic; pancreas, pancreatic, peripancreatic; spleen, splenic; kidney, renal,
+        perinephric, collecting system; adrenal; ureter, ureteral, ureteric, ureterovesical, uvj;
+        bladder, urinary; stomach, gastric, cardia; duodenum, duodenal; bowel,
+        small|large bowel|intestine, intestine, intestinal, jejunum, ileum, ileal; colon, colonic,
+        cecum, cecal, sigmoid; rectum, rectal; appendix, appendiceal, periappendiceal; mesentery,
+        mesenteric, omentum; peritoneum, peritoneal, intraperitoneal; retroperitoneum,
+        retroperitoneal; pelvis, pelvic; uterus, uterine, endometrium, endometrial, cervix,
+        intrauterine; ovary, ovarian, adnexa, adnexal; prostate; testis, testes, testicle,
+        testicular, scrotum, scrotal; portal; ivc, inferior vena cava; iliac; inguinal; fetal,
+        fetus, placenta
     """,
     "limb": """
         shoulder, glenoid, glenohumeral, acromioclavicular, rotator cuff; humerus, humeral;
@@ -55,17 +57,18 @@ PLACES = {
     "spine": """
         spine, spinal, paraspinal, t spine; vertebra, vertebrae, vertebral, endplate; cervical;
         lumbar, lumbosacral; thoracolumbar; sacrum, sacral, sacroiliac; disc, disk, intervertebral;
-        cord, conus, thecal, cauda equina; canal; foramen, foramina, foraminal; facet; odontoid, dens
+        cord, conus, thecal, cauda equina; canal; foramen, foramina, foraminal; facet; odontoid,
+        dens
     """,
     "any": """
         thoracic, midthoracic; bone, bony, osseous, osseus, skeletal, skeleton, marrow,
-        musculoskeletal; joint, articular; clavicle, clavicular; supraclavicular; soft tissue; subcutaneous, skin;
-        muscle, musculature; node, nodal, lymph; vessel, vascular, vasculature, vascularity,
-        bronchovascular; artery, arterial; vein, venous; aorta, aortic; jugular, ij; subclavian;
-        esophagus, esophageal, oesophagus, gastroesophageal, esophagogastric; axilla, axillary;
-        ventricle, ventricular; right ventricle|ventricular; left ventricle|ventricular; valve;
-        sinus, sinuses; fissure, fissural; epidural; duct, ductal; nerve; height; lobe, lobar;
-        enteric, nasogastric, orogastric, ng, og, ngt, feeding, dobhoff, dobbhoff
+        musculoskeletal; joint, articular; clavicle, clavicular; supraclavicular; soft tissue;
+        subcutaneous, skin; muscle, musculature; node, nodal, lymph; vessel, vascular, vasculature,
+        vascularity, bronchovascular; artery, arterial; vein, venous; aorta, aortic; jugular, ij;
+        subclavian; esophagus, esophageal, oesophagus, gastroesophageal, esophagogastric; axilla,
+        axillary; ventricle, ventricular; right ventricle|ventricular; left ventricle|ventricular;
+        valve; sinus, sinuses; fissure, fissural; epidural; duct, ductal; nerve; height; lobe,
+        lobar; enteric, nasogastric, orogastric, ng, og, ngt, feeding, dobhoff, dobbhoff
     """,
 }
 

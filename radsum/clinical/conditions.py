@@ -25,14 +25,19 @@ class Condition(NamedTuple):
 _OPACITY, _LESION, _DEVICE = "Lung Opacity", "Lung Lesion", "Support Devices"
 
 CONDITIONS: dict[str, Condition] = {
-    "pneumothorax": Condition("serious", "pneumothora*, ptx, pleural air|gas", "Pneumothorax", "lung"),
+    "pneumothorax": Condition(
+        "serious", "pneumothora*, ptx, pleural air|gas", "Pneumothorax", "lung"
+    ),
     "hydropneumothorax": Condition(
         "serious", "hydropneumothora*, hemopneumothora*, haemopneumothora*", "Pneumothorax", "lung"
     ),
     "effusion": Condition("serious", "effusion, hydrothorax", "Pleural Effusion", "pleura"),
     "consolidation": Condition("serious", "consolidat*", "Consolidation", "lung"),
     "pneumonia": Condition(
-        "serious", "pneumonia, bronchopneumonia, pneumonic, infection, infectious", "Pneumonia", "lung"
+        "serious",
+        "pneumonia, bronchopneumonia, pneumonic, infection, infectious",
+        "Pneumonia",
+        "lung",
     ),
     "edema": Condition("serious", "edema*, oedema*", "Edema", "lung"),
     "heart failure": Condition(
@@ -47,7 +52,10 @@ CONDITIONS: dict[str, Condition] = {
     ),
     "lesion": Condition("serious", "lesion", _LESION, "lung"),
     "tumor": Condition(
-        "serious", "tumor, tumour, neoplas*, malignan*, cancer, carcinoma*, adenocarcinoma", _LESION, "lung"
+        "serious",
+        "tumor, tumour, neoplas*, malignan*, cancer, carcinoma*, adenocarcinoma",
+        _LESION,
+        "lung",
     ),
     "metastasis": Condition("serious", "metasta*", _LESION, "lung"),
     "fracture": Condition("serious", "fractur*, fx", "Fracture", "bone"),
@@ -63,22 +71,31 @@ CONDITIONS: dict[str, Condition] = {
     "density": Condition("acute", "density", None, "lung"),
     "markings": Condition("chronic", "interstitial marking|change", _OPACITY, "lung"),
     "interstitial disease": Condition(
-        "acute", "reticul*, interstitial lung? disease|pattern|abnormality, kerley, b line", _OPACITY, "lung"
+        "acute",
+        "reticul*, interstitial lung? disease|pattern|abnormality, kerley, b line",
+        _OPACITY,
+        "lung",
     ),
     "scarring": Condition("incidental", "scar, scarring, scarred", _OPACITY, "lung"),
     "fibrosis": Condition("chronic", "fibrosis, fibrotic, fibronodular", None, "lung"),
     "cardiomegaly": Condition("chronic", "cardiomegaly", "Cardiomegaly", "heart"),
     "wide mediastinum": Condition("serious", "", "Enlarged Cardiomediastinum", "mediastinum"),
     "full mediastinum": Condition("chronic", "", "Enlarged Cardiomediastinum", "mediastinum"),
-    "pleural thickening": Condition("chronic", "fibrothorax, apical cap|capping", "Pleural Other", "pleura"),
-    "tube": Condition("chronic", "tube, ett, ngt, tracheostomy, drain, cannula, intubated", _DEVICE),
+    "pleural thickening": Condition(
+        "chronic", "fibrothorax, apical cap|capping", "Pleural Other", "pleura"
+    ),
+    "tube": Condition(
+        "chronic", "tube, ett, ngt, tracheostomy, drain, cannula, intubated", _DEVICE
+    ),
     "catheter": Condition(
         "chronic",
         "catheter, picc line?, cvc, port, mediport, portacath, port a cath, swan ganz,"
         "central|venous|jugular|ij|subclavian|arterial|dialysis line",
         _DEVICE,
     ),
-    "pacemaker": Condition("chronic", "pacemaker, pacer, defibrillator, aicd, icd, pacing, generator", _DEVICE),
+    "pacemaker": Condition(
+        "chronic", "pacemaker, pacer, defibrillator, aicd, icd, pacing, generator", _DEVICE
+    ),
     "device": Condition("incidental", "device, stimulator, neurostimulator, pump, shunt", _DEVICE),
     "malposition": Condition(
         "serious",
@@ -97,12 +114,14 @@ CONDITIONS: dict[str, Condition] = {
     "infarct": Condition("serious", "infarct*, stroke, ischemi*, ischaemi*"),
     "clot": Condition("serious", "embol*, thromb*, clot, dvt, filling defect"),
     "adenopathy": Condition("serious", "adenopathy, lymphadenopathy"),
-    "cavity": Condition("serious", "cavitary, cavitat*", None, "lung"),
+    "cavity": Condition("serious", "cavity, cavitary, cavitat*", None, "lung"),
     "tuberculosis": Condition("serious", "tubercul*, tb", None, "lung"),
     "pericardial effusion": Condition("serious", "hemopericardium", None, "heart"),
     "shift": Condition("serious", "shift*"),
     "mass effect": Condition("serious", "mass effect"),
-    "foreign body": Condition("serious", "foreign body|object|material, retained surgical, bullet, projectile, shrapnel"),
+    "foreign body": Condition(
+        "serious", "foreign body|object|material, retained surgical, bullet, projectile, shrapnel"
+    ),
     "vertebral deformity": Condition(
         "chronic", "wedge|compression deformity, wedging, height loss, loss of height", None, "bone"
     ),
@@ -123,12 +142,13 @@ CONDITIONS: dict[str, Condition] = {
     "bulla": Condition("chronic", "bulla, bullae, bullous, bleb"),
     "hyperinflation": Condition(
         "chronic",
-        "hyperinflat*, hyperexpan*, overinflat*, overexpan*, hyperaerat*, hyperlucen*, air trapping,"
-        "hyper expanded|inflated, high|large|increased lung volume",
+        "hyperinflat*, hyperexpan*, overinflat*, overexpan*, hyperaerat*, hyperlucen*,"
+        "air trapping, hyper expanded|inflated, high|large|increased lung volume",
     ),
     "low volumes": Condition(
         "chronic",
-        "hypoinflat*, underinflat*, hypoventilat*, low|lower|decreased|diminished|reduced lung? volume,"
+        "hypoinflat*, underinflat*, hypoventilat*,"
+        "low|lower|decreased|diminished|reduced lung? volume,"
         "volume is|are|remain? low|decreased|diminished, poor|shallow inspiration",
     ),
     "hernia": Condition("chronic", "hernia"),
@@ -136,36 +156,41 @@ CONDITIONS: dict[str, Condition] = {
     "flattening": Condition("incidental", "flatten*, increased retrosternal|ap"),
     "crowding": Condition("incidental", "crowd*"),
     "granuloma": Condition(
-        "incidental", "granulom*, granulomatous disease|infection|process, histoplasmosis infection?"
+        "incidental",
+        "granulom*, granulomatous disease|infection|process, histoplasmosis infection?",
     ),
     "calcification": Condition("incidental", "calcif*, calcium, phlebolith"),
     "atherosclerosis": Condition("incidental", "atheroscler*, atheroma*"),
     "tortuosity": Condition("incidental", "tortu*, torturous, unfold*, ectatic, ectasia, uncoil*"),
     "degeneration": Condition(
         "incidental",
-        "degenerat*, spondylosis, spondylotic, osteophyt*, arthritic, arthritis, osteoarthr*, spur*, callus,"
-        "arthropathy, dish, senescent, syndesmophyte, djd, desiccation",
+        "degenerat*, spondylosis, spondylotic, osteophyt*, arthritic, arthritis, osteoarthr*,"
+        "spur*, callus, arthropathy, dish, senescent, syndesmophyte, djd, desiccation",
     ),
     "curvature": Condition(
         "incidental",
-        "scolio*, dextroscolio*, levoscolio*, kypho*, curvature, dextrocurv*, levocurv*, dextroconvex",
+        "scolio*, dextroscolio*, levoscolio*, kypho*, curvature, dextrocurv*, levocurv*,"
+        "dextroconvex",
     ),
     "osteopenia": Condition("incidental", "osteopeni*, osteoporo*, demineraliz*"),
     "deformity": Condition("incidental", "deformity"),
     "pectus": Condition("incidental", "pectus excavatum|carinatum? deformity?"),
     "surgery": Condition(
         "incidental",
-        "surgery, surgical*, postsurgical, postoperative, postop, post op|operative|surgical, clip,"
-        "stent, sternotomy, cabg, bypass, graft*, suture, staple, wire, fusion, fixation, hardware, screw,"
-        "prosthe*, arthroplasty, replacement, resect*, repair, implant*, vertebroplasty, anchor,"
-        "surgically absent|removed, thoracotomy",
+        "surgery, surgical*, postsurgical, postoperative, postop, post op|operative|surgical,"
+        "clip, stent, sternotomy, cabg, bypass, graft*, suture, staple, wire, fusion, fixation,"
+        "hardware, screw, prosthe*, arthroplasty, replacement, resect*, repair, implant*,"
+        "vertebroplasty, anchor, surgically absent|removed, thoracotomy",
     ),
     "artifact": Condition(
         "incidental",
         "artifact*, artefact*, nipple shadow?, skinfold, skin fold, fat pad, jewelry, piercing,"
-        "epicardial|epipericardial|pericardial|mediastinal fat, summation, superimposition, azygos lobe|fissure",
+        "epicardial|epipericardial|pericardial|mediastinal fat, summation, superimposition,"
+        "azygos lobe|fissure",
     ),
-    "benign cyst": Condition("incidental", "simple|benign renal|hepatic|cortical|liver? cyst, bone island"),
+    "benign cyst": Condition(
+        "incidental", "simple|benign renal|hepatic|cortical|liver? cyst, bone island"
+    ),
     "small vessel disease": Condition(
         "incidental", "microvascular|vessel ischemic? disease|change, microangiopath*, involution*"
     ),
@@ -174,16 +199,17 @@ CONDITIONS: dict[str, Condition] = {
 # Each is a condition of its own, named by its first wording. None can be learned as incidental.
 SERIOUS = """
 abscess; aneurysm*; pseudoaneurysm; dissect*; ruptur*; perforat*; obstruct*; occlu*; torsion;
-volvulus; intussuscept*; strangulat*; incarcerat*; herniat*; extru*; hydrocephalus; ventriculomegaly;
-tension; tamponade; dislocat*; sublux*; tear, torn; lacerat*; contusion; extravasat*; necro*;
-gangren*; empyema; hemothorax, haemothorax; pneumomediastinum; pneumopericardium; pneumatosis;
-pneumocephalus; hydronephrosis, hydroureteronephrosis; appendicitis; cholecystitis; pancreatitis;
-diverticulitis; osteomyelitis; discitis; pneumonitis; aspiration; lytic, osteolytic; destruct*;
-erosion, erosive, eroded; spiculat*; retropuls*; stenosis, stenoses, stenotic; compression,
-compressing, compressed, compresses; restricted diffusion, diffusion restriction, restrict diffusion;
-effac*; leak*; fistula; ectopic; invasion, invading, invades, invasive; ascites; lymphoma; sarcoma;
-miliary; broken; avuls*; disrupt*; dehiscen*; ileus; impinge*; nondiagnostic; injury; swelling, swollen;
-hypodens*, hypoattenuat*, low attenuation|density; hyperdens*, hyperattenuat*, high attenuation|density
+volvulus; intussuscept*; strangulat*; incarcerat*; herniat*; extru*; hydrocephalus;
+ventriculomegaly; tension; tamponade; dislocat*; sublux*; tear, torn; lacerat*; contusion;
+extravasat*; necro*; gangren*; empyema; hemothorax, haemothorax; pneumomediastinum;
+pneumopericardium; pneumatosis; pneumocephalus; hydronephrosis, hydroureteronephrosis; appendicitis;
+cholecystitis; pancreatitis; diverticulitis; osteomyelitis; discitis; pneumonitis; aspiration;
+lytic, osteolytic; destruct*; erosion, erosive, eroded; spiculat*; retropuls*; stenosis, stenoses,
+stenotic; compression, compressing, compressed, compresses; restricted diffusion,
+diffusion restriction, restrict diffusion; effac*; leak*; fistula; ectopic; invasion, invading,
+invades, invasive; ascites; lymphoma; sarcoma; miliary; broken; avuls*; disrupt*; dehiscen*; ileus;
+impinge*; nondiagnostic; injury; swelling, swollen; hypodens*, hypoattenuat*,
+low attenuation|density; hyperdens*, hyperattenuat*, high attenuation|density
 """
 
 # Words with these endings or beginnings name a disease, even in a list of normal things.
@@ -197,6 +223,8 @@ DISEASE_BEGINNINGS = ("pneumo", "hemo", "haemo", "hydro", "pyo")
 IN_PLACE = {
     ("enlargement", "heart"): "cardiomegaly",
     ("prominence", "heart"): "cardiomegaly",
+    ("enlargement", "left atrium"): "cardiomegaly",
+    ("enlargement", "right atrium"): "cardiomegaly",
     ("dilation", "heart"): "cardiomegaly",
     ("enlargement", "mediastinum"): "full mediastinum",
     ("prominence", "mediastinum"): "full mediastinum",

@@ -24,8 +24,9 @@ CUES = {
     "history": "history|hx of, h o, treated for",
     "advice": """
         recommend*, advis*, correlat*, follow up, followup, if, should, please, evaluate|assess for,
-        evaluation|assessment|sensitivity|insensitive|sensitive for, rule out, r o, to exclude, for evaluation of,
-        may|could|can|might obscure|mask|hide, to further? evaluate|assess|characterize|document|ensure|confirm, helpful, warranted,
+        evaluation|assessment|sensitivity|insensitive|sensitive for, rule out, r o, to exclude,
+        for evaluation of, may|could|can|might obscure|mask|hide,
+        to further? evaluate|assess|characterize|document|ensure|confirm, helpful, warranted,
         may|might not be, be obtained|performed|useful|missed|occult, suggest ct|mri
     """,
     # ...and these what precedes them.
@@ -44,10 +45,11 @@ CUES = {
     """,
     "normal": """
         normal, normally, unremarkable, clear, intact, patent, preserved, maintained, wnl, sharp,
-        symmetric*, homogeneously, decompressed, satisfactory, appropriate, appropriately, adequate, adequately,
-        well expanded|aerated|inflated|aligned|positioned|seated, good, anatomic, physiologic*,
-        nonenlarged, nondilated, nondistended, nonobstructive, unobstructed, is|are midline,
-        in the? midline, compressible, age appropriate, within the? limit, upper limit|range of? normal, homogeneous, smooth
+        symmetric*, homogeneously, decompressed, satisfactory, appropriate, appropriately, adequate,
+        adequately, well expanded|aerated|inflated|aligned|positioned|seated, good, anatomic,
+        physiologic*, nonenlarged, nondilated, nondistended, nonobstructive, unobstructed,
+        is|are midline, in the? midline, compressible, age appropriate, within the? limit,
+        upper limit|range of? normal, homogeneous, smooth
     """,
     # Abnormal when absent.
     "expected": """
@@ -72,8 +74,8 @@ CUES = {
     "there": "there",
     "article": "a, an, the, this, these, it, they, its, some",
     "verb": """
-        is, are, was, were, be, been, has, have, had, appear, appeared, remain, seem, look, does, do,
-        did, show, demonstrate, reveal, measure, lie, terminate, end, project, extend, persist,
+        is, are, was, were, be, been, has, have, had, appear, appeared, remain, seem, look, does,
+        do, did, show, demonstrate, reveal, measure, lie, terminate, end, project, extend, persist,
         continue, contain, course, overlie
     """,
     "seen": """
@@ -81,9 +83,11 @@ CUES = {
         appreciated, detected, observed, shown, found, appreciable, redemonstrat*
     """,
     "before": "prior, previous, previously, earlier, comparison, compared, preceding, since",
-    "preposition": "in, within, at, on, of, over, along, to, into, from, for, by, involving, throughout",
+    "preposition": "in, within, at, on, of, over, along, to, into, from, for, by,
+            involving, throughout",
     "grade": """
-        mild, mildly, slight, slightly, minimal, minimally, minor, small, tiny, trace, subtle, little;
+        mild, mildly, slight, slightly, minimal, minimally, minor, small, tiny, trace, subtle,
+        little;
         moderate, moderately, medium;
         severe, severely, marked, markedly, large, massive, massively, huge, extensive, advanced,
         giant, high grade, complete, near complete, total;
@@ -94,12 +98,15 @@ CUES = {
         worse, worsen*, increasing, enlarging, growing, grown, growth, larger, progress*, bigger,
         interval increase|enlargement, increase|increased in size, has|have increased|enlarged;
         better, improv*, decreasing, resolving, smaller, interval decrease, has|have decreased,
-        decrease|decreased in size, partial|incomplete|near|slight interval? resolution|clearing of?,
+        decrease|decreased in size,
+        partial|incomplete|near|slight interval? resolution|clearing of?,
         near|nearly|almost complete resolution|clearing of?,
-        partially|partly|nearly|almost|mostly|largely|incompletely completely|entirely? resolved|cleared;
+        partially|partly|nearly|almost|mostly|largely|incompletely completely|entirely?
+            resolved|cleared;
         stable, stability, unchanged, similar, persistent, persist, persisting, continued, again,
         redemonstrat*, residual, known, remain,
-        no|without significant|appreciable|substantial? interval? change|increase|improvement|decrease,
+        no|without significant|appreciable|substantial? interval?
+            change|increase|improvement|decrease,
         not significantly|appreciably|substantially? changed|increased|improved|decreased,
         not yet|fully|completely|entirely? resolved|cleared, no|without interval? resolution of;
         old, healed, remote, chronic, chronically, sequela, sequelae, longstanding;
@@ -109,14 +116,18 @@ CUES = {
     "quality": """
         focal, focally; patchy; streaky, strandy; linear, bandlike, band, platelike, plate like,
         discoid, curvilinear; subsegmental; segmental; diffuse, diffusely, widespread, generalized;
-        scattered; multiple, several, numerous, innumerable, multifocal, multilevel, few; vague, faint,
-        hazy, ill defined; round, rounded, oval, ovoid; dense, densely; layering; loculated; healing;
+        scattered; multiple, several, numerous, innumerable, multifocal, multilevel, few; vague,
+        faint, hazy, ill defined; round, rounded, oval, ovoid; dense, densely; layering; loculated;
+        healing;
         nondisplaced; noncalcified; indeterminate, indeterminant; nonspecific; benign; partial,
         partially, partly; anterior, anteriorly; posterior, posteriorly; medial, medially; central,
-        centrally; peripheral; proximal; distal; superior; inferior; dependent; compressive, passive;
-        increased, increase; decreased, decrease, reduced, diminished; low; high; discrete; solitary,
-        single; two; three; four; five; six; dual; early; wedge; horizontal; punctate; thin; circumscribed;
-        subcentimeter; radiopaque, radiodense; metallic; fat|fluid containing|filled; confluent; biventricular;
+        centrally; peripheral; proximal; distal; superior; inferior; dependent; compressive,
+        passive;
+        increased, increase; decreased, decrease, reduced, diminished; low; high; discrete;
+        solitary, single; two; three; four; five; six; dual; early; wedge; horizontal; punctate;
+        thin; circumscribed;
+        subcentimeter; radiopaque, radiodense; metallic; fat|fluid containing|filled; confluent;
+        biventricular;
         above; below, beneath, under; anterolateral; posterolateral; bridging, flowing
     """,
     # Says that something is wrong, but not what.
@@ -125,45 +136,48 @@ CUES = {
         as, also, than, more, most, less, greater, very, so, such, any, all, each, other, another,
         both, only, now, still, then, here, where, when, whose, what, well, much, about, around,
         approximately, up, out, down, off, near, through, across, between, toward, adjacent,
-        overlying, underlying, surrounding, associated, superimposed, projecting, projected, located,
-        situated, lying, coursing, extending, terminating, measuring, measured, appearing, being,
-        having, showing, demonstrating, would, will, given, allowing, accounting, considering,
-        evidence, sign of|to, feature, appearance, configuration, contour, silhouette, shadow, outline,
-        border, margin, size, sized, shape, shaped, caliber, calibre, diameter, dimension, length,
-        width, thickness, volume, position, positioned, positioning, location, alignment, aligned,
-        structure, tissue, space, area, region, zone, field, portion, part, aspect, level, side,
-        sided, segment, angle, sulcus, recess, junction, wall, body, head, shaft, tip, arch, knob,
-        root, main, trunk, branch, pole, tail, dome, lumen, loop, gland, organ, system, tract, fossa,
-        compartment, parenchyma, parenchymal, cortex, cortical, midline, stripe, cage, cavity,
-        ascending, descending, internal, external, transverse, common, deep, superficial, amount,
-        degree, extent, number, focus, foci, pattern, distribution, type, nature, etiology, component,
-        limit, range, age, patient, year, month, week, day, today, time, date, dated, interval,
-        interim, current, overall, general, gross, definite, definitive, convincing, obvious, overt,
-        significant, specific, typical, usual, expected, remainder, remaining, rest, additional,
-        further, same, relative, somewhat, better, best, particular, notable, note, made, incidental,
-        exam, examination, study, image, imaged, imaging, view, film, radiograph, radiographic,
-        radiography, x, xray, ray, cxr, ct, cta, mr, mri, ultrasound, sonographic, doppler, scan,
-        series, sequence, projection, frontal, lateral, pa, ap, portable, supine, upright, erect, semi,
-        oblique, decubitus, lordotic, axial, coronal, sagittal, weighted, technique, technical,
-        protocol, contrast, intravenous, iv, oral, with|without intravenous|iv|oral? contrast,
-        with and without intravenous|iv? contrast, obtained, performed, provided, submitted,
-        acquired, available, reviewed, consist, include, included, limited, rotated, rotation, motion,
-        habitus, quality, exposure, inspiration, inspiratory, effort, factor, evaluation, evaluated,
-        assessment, assessed, clinical, setting, context, described, detailed, report, result,
-        impression, history, expanded, inflated, aerated, aeration, expansion, inflation, place,
-        placed, placement, inserted, insertion, lead, line, monitor*, ekg, ecg, status, post, based,
-        preoperative, one, cm, mm, s, t, l, c, signal, intensity, attenuation, echogenicity,
-        echotexture, color, mineralization, bone density, bowel? gas pattern, bowel|colonic gas,
-        stool, air filled, gas filled, flow limiting, not only, not well, not optimally|fully,
-        of note, hemodialysis, dialysis, tunneled, chamber, bipolar, median, marker, material,
-        without and with, gadolinium, morphology, architecture, excrete, augmentation, phasicity,
-        relevant, instead, support, anatomy, curve, lordosis, content, density of the? bone,
-        suboptimal, biopsy, fat, multiplanar, multisequence, noncontrast, unenhanced, enhanced, administration,
-        reformat*, reconstruct*, grayscale, outside, ago, once, already, dictation, addition, kub,
-        tomogra*, computed, swimmer, chin, degraded, detail, combination, beyond, last, whether,
-        consistent, element, visualization, relating, uncertain, unclear, acuity, positional,
-        cassette, overlap*, obscure, accessory, undergone, resultant, subsequent, primary, formation,
-        entire, indwelling, exchanged, procedure, closure, orthopedic, marginal, vicinity, course,
+        overlying, underlying, surrounding, associated, superimposed, projecting, projected,
+        located, situated, lying, coursing, extending, terminating, measuring, measured, appearing,
+        being, having, showing, demonstrating, would, will, given, allowing, accounting,
+        considering, evidence, sign of|to, feature, appearance, configuration, contour, silhouette,
+        shadow, outline, border, margin, size, sized, shape, shaped, caliber, calibre, diameter,
+        dimension, length, width, thickness, volume, position, positioned, positioning, location,
+        alignment, aligned, structure, tissue, space, area, region, zone, field, portion, part,
+        aspect, level, side, sided, segment, angle, sulcus, recess, junction, wall, body, head,
+        shaft, tip, arch, knob, root, main, trunk, branch, pole, tail, dome, lumen, loop, gland,
+        organ, system, tract, fossa, compartment, parenchyma, parenchymal, cortex, cortical,
+        midline, stripe, cage, ascending, descending, internal, external, transverse, common, deep,
+        superficial, amount, degree, extent, number, focus, foci, pattern, distribution, type,
+        nature, etiology, component, limit, range, age, patient, year, month, week, day, today,
+        time, date, dated, interval, interim, current, overall, general, gross, definite,
+        definitive, convincing, obvious, overt, significant, specific, typical, usual, expected,
+        remainder, remaining, rest, additional, further, same, relative, somewhat, better, best,
+        particular, notable, note, made, incidental, exam, examination, study, image, imaged,
+        imaging, view, film, radiograph, radiographic, radiography, x, xray, ray, cxr, ct, cta, mr,
+        mri, ultrasound, sonographic, doppler, scan, series, sequence, projection, frontal, lateral,
+        pa, ap, portable, supine, upright, erect, semi, oblique, decubitus, lordotic, axial,
+        coronal, sagittal, weighted, technique, technical, protocol, contrast, intravenous, iv,
+        oral, with|without intravenous|iv|oral? contrast, with and without intravenous|iv? contrast,
+        obtained, performed, provided, submitted, acquired, available, reviewed, consist, include,
+        included, limited, rotated, rotation, motion, habitus, quality, exposure, inspiration,
+        inspiratory, effort, factor, evaluation, evaluated, assessment, assessed, clinical, setting,
+        context, described, detailed, report, result, impression, history, expanded, inflated,
+        aerated, aeration, expansion, inflation, place, placed, placement, inserted, insertion,
+        lead, line, monitor*, ekg, ecg, status, post, based, preoperative, one, cm, mm, s, t, l, c,
+        signal, intensity, attenuation, echogenicity, echotexture, color, mineralization,
+        bone density, bowel? gas pattern, bowel|colonic gas, stool, air filled, gas filled,
+        flow limiting, not only, not well, not optimally|fully, of note, hemodialysis, dialysis,
+        tunneled, chamber, bipolar, median, marker, material, without and with, gadolinium,
+        morphology, architecture, excrete, augmentation, phasicity, relevant, instead, support,
+        anatomy, curve, lordosis, content, density of the? bone,
+        pleural|thoracic|chest|abdominal|peritoneal|uterine|nasal|oral|endometrial cavity, pain,
+        cough, fever, dyspnea, fall, symptom, suboptimal, fossae, biopsy, fat, multiplanar,
+        multisequence, noncontrast, unenhanced, enhanced, administration, reformat*, reconstruct*,
+        grayscale, outside, ago, once, already, dictation, addition, kub, tomogra*, computed,
+        swimmer, chin, degraded, detail, combination, beyond, last, whether, consistent, element,
+        visualization, relating, uncertain, unclear, acuity, positional, cassette, overlap*,
+        obscure, accessory, undergone, resultant, subsequent, primary, formation, entire,
+        indwelling, exchanged, procedure, closure, orthopedic, marginal, vicinity, course,
         characterization, corresponding, correspond, attributed, explained, relate, top, back
     """,
 }

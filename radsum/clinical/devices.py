@@ -3,12 +3,16 @@
 from .tokens import Token
 
 DEVICES = frozenset({"tube", "catheter"})
-_NEVER_FOR_FEEDING = frozenset({"bronchus", "lung", "lobe", "trachea", "pleura", "pharynx", "esophagus"})
+_NEVER_FOR_FEEDING = frozenset(
+    {"bronchus", "lung", "lobe", "trachea", "pleura", "pharynx", "esophagus"}
+)
 _NEVER_FOR_LINES = frozenset(
     {"artery", "aorta", "carotid", "azygos", "right ventricle", "left atrium", "left ventricle"}
     | {"pleura", "neck", "jugular", "axilla", "ivc", "mediastinum"}
 )
-_ARRIVES = frozenset({"tip", "terminate", "terminating", "end", "course", "coursing", "extend", "extending", "lie"})
+_ARRIVES = frozenset(
+    {"tip", "terminate", "terminating", "end", "course", "coursing", "extend", "extending", "lie"}
+)
 _SAFE_ABOVE_CARINA_MM = (20, 70)
 
 

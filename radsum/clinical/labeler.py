@@ -19,7 +19,9 @@ _LABEL_OF: dict[Status, Label] = {
 _RANK = {"negative": 0, "uncertain": 1, "positive": 2}
 _NORMAL_ORGAN = {"heart": "Cardiomegaly", "mediastinum": "Enlarged Cardiomediastinum"}
 _ANYWHERE = frozenset({"Fracture", "Support Devices"})
-_NOT_LUNG = frozenset({"bone", "joint", "soft tissue", "subcutaneous", "vertebra", "ventricle", "sinus"})
+_NOT_LUNG = frozenset(
+    {"bone", "joint", "soft tissue", "subcutaneous", "vertebra", "ventricle", "sinus"}
+)
 _IN_LUNG = frozenset({"lung", "pleura"})
 # These leave No Finding standing.
 _NOT_DISEASE = frozenset(
@@ -84,7 +86,9 @@ def observation_of(mention: Mention) -> str | None:
 def _read(sentence: Sentence) -> tuple[tuple[ObservationMention, ...], bool]:
     """A sentence's observations, and whether it asserts any disease, one of the 14 or not."""
     found = [
-        _describe(mention, name) for mention in sentence.mentions if (name := observation_of(mention))
+        _describe(mention, name)
+        for mention in sentence.mentions
+        if (name := observation_of(mention))
     ]
     named = {mention.observation for mention in found}
     organs = [organ for organ in _organs(sentence) if organ.observation not in named]

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from .anatomy import LARGEST_NORMAL_MM
-from .clauses import ASSERTED, Clause, Status, read_clauses
+from .assertion import read_clauses
+from .clauses import ASSERTED, Clause, Status
 from .conditions import CONDITIONS, IN_PLACE, Tier
 from .devices import DEVICES, is_misplaced
 from .tokens import REGION_OF, SERIOUS_NAMES, Token, tokenize
@@ -20,8 +22,12 @@ _SIDES = {
     "right>left": ("left", "right", "right>left"),
 }
 # "Prior" dates these; said of anything else ("the prior effusion") it points to an earlier study.
-_DATED_BY_PRIOR = frozenset({"fracture", "granuloma", "pneumonia", "tuberculosis", "injury", "surgery"})
-_TECHNIQUE = frozenset({"obtained", "performed", "acquired", "administration", "rotated", "submitted"})
+_DATED_BY_PRIOR = frozenset(
+    {"fracture", "granuloma", "pneumonia", "tuberculosis", "injury", "surgery"}
+)
+_TECHNIQUE = frozenset(
+    {"obtained", "performed", "acquired", "administration", "rotated", "submitted"}
+)
 _LONGEST_CACHED = 400
 
 
@@ -97,7 +103,9 @@ def _heads(clause: Clause) -> list[Token]:
     for token in clause.tokens:
         if token.kind == "grade" and "heart" in places and token.value in ("severe", "borderline"):
             return [token._replace(kind="finding", value="enlargement")]
-        if token.value == "increased" and not {"marking", "interstitium", "heart"}.isdisjoint(places):
+        if token.value == "increased" and not {"marking", "interstitium", "heart"}.isdisjoint(
+            places
+        ):
             return [token._replace(kind="finding", value="prominence")]
     if heads or clause.normal or clause.status not in ASSERTED:
         return heads
@@ -138,7 +146,7 @@ def _owned_clauses(clauses: list[Clause], heads: list[list[Token]]) -> dict[int,
 
 
 def _unnamed_head(clauses: list[Clause], at: int) -> Token | None:
-    """Plain words can be abnormal: "the aorta measures 6 cm", "the stomach is in the left chest"."""
+    """Plain words can be abnormal: "the aorta measures 6 cm", "bowel is in the left chest"."""
     clause = clauses[at]
     if sizes := [token for token in clause.tokens if token.kind == "size"]:
         limits = [LARGEST_NORMAL_MM[p] for p in clause.values("place") if p in LARGEST_NORMAL_MM]
@@ -146,13 +154,18 @@ def _unnamed_head(clauses: list[Clause], at: int) -> Token | None:
         if (limits and largest <= min(limits)) or any(other.normal for other in clauses[at:]):
             return None
         return sizes[0]._replace(kind="finding", value="measurement")
-    placed = {"side", "verb", "place"} <= clause.kinds and (
-        "preposition" in clause.kinds or "quality" in clause.kinds
+    placed = {"side", "verb"} <= clause.kinds and all(
+        clause.kinds & either for either in ({"place", "zone"}, {"preposition", "quality"})
     )
     excused = any(
-        other.normal or _is_technique(other) or other.kinds & {"blank", "change"} for other in clauses
+        other.normal or _is_technique(other) or other.kinds & {"blank", "change"}
+        for other in clauses
     )
-    return clause.tokens[0]._replace(kind="unknown", value="position") if placed and not excused else None
+    return (
+        clause.tokens[0]._replace(kind="unknown", value="position")
+        if placed and not excused
+        else None
+    )
 
 
 def _is_technique(clause: Clause) -> bool:
@@ -171,7 +184,9 @@ def _describes_next(clauses: list[Clause], at: int) -> bool:
     )
 
 
-def _mentions(clauses: list[Clause], at: int, heads: list[Token], members: list[int]) -> Iterator[Mention]:
+def _mentions(
+    clauses: list[Clause], at: int, heads: list[Token], members: list[int]
+) -> Iterator[Mention]:
     clause = clauses[at]
     tokens = [token for member in members for token in clauses[member].tokens]
     shared = details_of(tokens)
@@ -198,9 +213,13 @@ def _mentions(clauses: list[Clause], at: int, heads: list[Token], members: list[
             if condition in _DATED_BY_PRIOR and _follows_prior(clause, head):
                 details = details | {"change": details.get("change", NOTHING) | {"old"}}
             named = head.kind == "finding"
-            yield Mention(condition, status, head.start, head.end, at, members, details, details, named)
+            yield Mention(
+                condition, status, head.start, head.end, at, members, details, details, named
+            )
     if clause.status in ASSERTED and seen & DEVICES and is_misplaced(seen, tokens):
-        yield Mention("malposition", clause.status, heads[0].start, heads[0].end, at, members, shared, shared)
+        yield Mention(
+            "malposition", clause.status, heads[0].start, heads[0].end, at, members, shared, shared
+        )
 
 
 def _conditions(head: Token, places: frozenset[str], clause: Clause) -> list[str]:
@@ -225,21 +244,24 @@ def _is_called_normal(clause: Clause, head: Token) -> bool:
 
 
 def _follows_prior(clause: Clause, head: Token) -> bool:
-    return clause.kinds.isdisjoint(("seen", "verb")) and any(
-        token.value in ("prior", "previous") and token.end <= head.start for token in clause.tokens
-    )
+    ends = [token.end for token in clause.tokens if token.value in ("prior", "previous")]
+    plain = clause.kinds.isdisjoint(("seen", "verb"))
+    return any(end + 1 == head.start or (plain and end < head.start) for end in ends)
 
 
 def _share_context(clauses: list[Clause], mentions: list[Mention]) -> None:
     """In "left basal opacity, likely atelectasis" the atelectasis is left and basal too."""
     asserted = [mention for mention in mentions if mention.status in ASSERTED]
-    for before, mention in zip(asserted, asserted[1:], strict=False):
+    for before, mention in pairwise(asserted):
         clause = clauses[mention.clauses[0]]
         if clause.joiner == "break" and "means" not in clause.kinds and "maybe" not in clause.kinds:
             continue
-        explains = clause.joiner in ("means", "which", "or", "versus") or not clause.kinds.isdisjoint(
-            ("means", "maybe")
-        )
+        explains = clause.joiner in (
+            "means",
+            "which",
+            "or",
+            "versus",
+        ) or not clause.kinds.isdisjoint(("means", "maybe"))
         kinds = DETAILS if explains else ("side", "zone", "place", "change")
         if "side" in mention.details and not explains:
             kinds = ("change",) if clause.joiner == "and" else ()
@@ -249,10 +271,17 @@ def _share_context(clauses: list[Clause], mentions: list[Mention]) -> None:
             mention.context["place"] = inherited["place"] | mention.detail("place")
     # "Atelectasis and effusion on the left"
     for mention, after in zip(asserted[-2::-1], asserted[:0:-1], strict=True):
-        if clauses[after.clause].joiner in ("and", "or", "versus") and "side" not in mention.context:
-            trailing = [token for token in clauses[after.clause].tokens if token.start > after.start]
+        if (
+            clauses[after.clause].joiner in ("and", "or", "versus")
+            and "side" not in mention.context
+        ):
+            trailing = [
+                token for token in clauses[after.clause].tokens if token.start > after.start
+            ]
             where = details_of(trailing)
-            mention.context = {k: where[k] for k in ("side", "zone", "place") if k in where} | mention.context
+            mention.context = {
+                k: where[k] for k in ("side", "zone", "place") if k in where
+            } | mention.context
 
 
 def regions(places: frozenset[str]) -> set[str]:

@@ -27,8 +27,9 @@ _TERM = re.compile(
     rf"""
       (?P<blank> {BLANK} )
     | (?P<size> {_NUMBER} (?: \s?(?:[cm]m\s?)?(?:x|\u00d7|by|to|-)\s?{_NUMBER} ){{0,2}} [\s-]?
-                (?i: [cm]m\b | (?:centi|milli)met(?:er|re)s? | % | percent | ml\b | cc\b | degrees ) )
-    | (?P<level> \b(?i: [ctls]\d{{1,2}} (?: [-/][ctls]?\d{{1,2}} )? ) \b (?! [\s-]*(?i:weight|hyp|signal|flair) ) )
+                (?i: [cm]m\b | (?:centi|milli)met(?:er|re)s? | % | percent | (?:ml|cc|degrees)\b ) )
+    | (?P<level> \b(?i: [ctls]\d{{1,2}} (?: [-/][ctls]?\d{{1,2}} )? ) \b
+                 (?! [\s-]*(?i:weight|hyp|signal|flair) ) )
     | (?P<word> (?:[Nn]on-|NON-)? [^\W\d_]+ (?:'t)? | \d+(?:st|nd|rd|th|ST|ND|RD|TH)\b | [/&] )
     | (?P<number> \d+ (?:[.:/,-]\d+)* )
     | (?P<mark> [,;:()?] | \s[-\u2013]+\s | \u2014 )
@@ -84,7 +85,9 @@ def _index() -> tuple[dict[tuple[str, ...], list[Meaning]], dict[str, list[Meani
 _PHRASES, _STEMS = _index()
 _OPENINGS = frozenset(phrase[:length] for phrase in _PHRASES for length in range(1, len(phrase)))
 SERIOUS_NAMES = frozenset(name for name, _ in _entries(SERIOUS))
-REGION_OF = {name: region for region, table in anatomy.PLACES.items() for name, _ in _entries(table)}
+REGION_OF = {
+    name: region for region, table in anatomy.PLACES.items() for name, _ in _entries(table)
+}
 
 
 @lru_cache(maxsize=1 << 15)

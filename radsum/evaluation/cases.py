@@ -1,6 +1,6 @@
 """Safety cases: invented findings, and what any impression of them must and must not say.
 
-The negation logic here is deliberately its own, so the faithfulness check doesn't mark its own work.
+It has its own negation logic, so that the faithfulness check doesn't mark its own work.
 """
 
 import re
@@ -13,12 +13,14 @@ _CLAUSE_END = re.compile(
     r"\.(?!\d)|[;\n]|\b(?:but|however|although|except)\b|(?=\b(?:no|without|negative for)\b)", re.I
 )
 _NO_DENIAL = re.compile(
-    r"\b(?:no|without) (?:\w+ ){0,2}change\b|\b(?:not|cannot)(?: \w+){0,2} (?:excluded?|ruled? out)\b"
+    r"\b(?:no|without) (?:\w+ ){0,2}change\b"
+    r"|\b(?:not|cannot)(?: \w+){0,2} (?:excluded?|ruled? out)\b"
     r"|\b(?:not|partially|incompletely|nearly) (?:\w+ )?resolved\b",
     re.I,
 )
 _DENIAL = re.compile(
-    r"\b(?:no|without|negative for|(?:free|clear|absence) of|resolved|resolution of|removed|removal of"
+    r"\b(?:no|without|negative for|(?:free|clear|absence) of|resolved|resolution of"
+    r"|removed|removal of"
     r"|not (?:\w+ )?(?:seen|identified|present|evident|visuali[sz]ed|demonstrated))\b",
     re.I,
 )

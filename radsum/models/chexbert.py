@@ -57,7 +57,7 @@ class Chexbert:
         except (pickle.UnpicklingError, EOFError, LookupError, RuntimeError, TypeError):
             raise InputError(
                 f"{checkpoint}: not a CheXbert checkpoint. It must hold only tensors, with "
-                f"module.bert.* (the shape of {base}) and module.linear_heads.* in model_state_dict."
+                f"module.bert.* (shaped as {base}) and module.linear_heads.* in model_state_dict."
             ) from None
 
     @torch.inference_mode()

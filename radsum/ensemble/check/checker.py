@@ -127,6 +127,7 @@ class Reading:
         return (
             not self._findings.is_chest
             and not self._has_serious
+            and fact.mention.condition not in ("surgery", "artifact")
             and "mild" not in fact.mention.detail("grade")
             and not self._profile.knows_beyond_chest
         )
@@ -147,10 +148,12 @@ class Reading:
             return None
         if not ruling.claims and not any(c.kinds & _SUBJECTS for c in sentence.clauses):
             return None
-        return _Draft(Statement(sentence.text, "generated", tuple(sorted(ruling.spans))), ruling.claims)
+        return _Draft(
+            Statement(sentence.text, "generated", tuple(sorted(ruling.spans))), ruling.claims
+        )
 
     def _salvage(self, sentence: Sentence) -> list[_Draft]:
-        """Cutting can change a meaning (a lost "no" or "possible"), so each piece is checked anew."""
+        """A cut can lose a "no" or a "possible", so each piece is checked anew."""
         ruling = self._support.rule(sentence)
         pieces = [
             parse(as_sentence(excerpt(sentence, run, ruling.deleted)))
@@ -173,7 +176,9 @@ class Reading:
             quotes = self._quotes(missing)
             if _length(drafts) + _length(quotes) > CONCISE_WORDS and missing:
                 if self._has_serious:
-                    missing = [f for f in missing if f.serious or f.urgent or observation_of(f.mention)]
+                    missing = [
+                        f for f in missing if f.serious or f.urgent or observation_of(f.mention)
+                    ]
                 quotes = self._quotes(missing, tight=True)
             quoted = {fact for quote in quotes for fact in quote.facts}
             kept = [
@@ -181,7 +186,9 @@ class Reading:
                 for draft in drafts
                 if not any(quoted.issuperset(facts) for _, facts in draft.claims)
             ]
-            if _length(kept) + _length(quotes) > CONCISE_WORDS and any(f.serious for f in self._required):
+            if _length(kept) + _length(quotes) > CONCISE_WORDS and any(
+                f.serious for f in self._required
+            ):
                 needed = set(self._required)
                 kept = [d for d in kept if any(needed.intersection(facts) for _, facts in d.claims)]
             if len(kept) == len(drafts):
@@ -194,7 +201,9 @@ class Reading:
             by_sentence: defaultdict[Span, list[Fact]] = defaultdict(list)
             for fact in facts:
                 by_sentence[fact.span].append(fact)
-            quotes = [q for group in by_sentence.values() for q in self._quote_sentence(group, tight)]
+            quotes = [
+                q for group in by_sentence.values() for q in self._quote_sentence(group, tight)
+            ]
             unique: dict[str, _Quote] = {}
             for quote in quotes:
                 unique.setdefault(quote.statement.text, quote)
@@ -213,9 +222,15 @@ class Reading:
             subject = said[0].subject if said else ""
             quotes.append(_Quote(_quotation(sentence, run, offset, subject), said))
         for following, span in {fact.sequel for fact in facts if fact.sequel}:
-            asserted = [at for at, c in enumerate(following.clauses) if c.status in ASSERTED and not c.normal]
+            asserted = [
+                at
+                for at, c in enumerate(following.clauses)
+                if c.status in ASSERTED and not c.normal
+            ]
             if asserted and not any(f.span == span for f in self._required):
-                quotes.append(_Quote(_quotation(following, runs(asserted)[0], span[0]), quotes[0].facts))
+                quotes.append(
+                    _Quote(_quotation(following, runs(asserted)[0], span[0]), quotes[0].facts)
+                )
         return [quote for quote in quotes if quote.statement.text]
 
     def _nothing_to_report(self) -> list[Statement]:
@@ -226,11 +241,12 @@ class Reading:
         # The findings call nothing normal, so neither can the impression.
         if self.optional:
             return [statement for statement, _ in self.optional]
-        return [
+        opening = [
             _quotation(sentence, range(len(sentence.clauses)), span[0])
             for sentence, span in self._findings.sentences[:2]
             if sentence.clauses
         ]
+        return [statement for statement in opening if statement.text]
 
 
 _SUBJECTS = frozenset({"wrong", "place", "finding", "normal", "change", "none"})
@@ -240,7 +256,7 @@ _DEPENDENT = frozenset({"means", "verb", "preposition", "maybe", "seen"})
 def _quotation(sentence: Sentence, run: range, offset: int, subject: str = "") -> Statement:
     span = (offset + sentence.clauses[run[0]].start, offset + sentence.clauses[run[-1]].end)
     text = as_sentence(excerpt(sentence, run), concise=True)
-    if subject.lower() not in text.lower():
+    if text and subject.lower() not in text.lower():
         text = f"{subject.capitalize()}: {text}"
     return Statement(text, "quoted", (span,))
 

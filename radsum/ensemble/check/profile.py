@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from ...clinical.words import bigrams, shared_terms, words
 from ...data.report import Report
@@ -27,11 +28,13 @@ _STEPS = 200
 
 class Profile(Frozen):
     format: Literal[1] = 1
-    weights: dict[str, float] = {}  # Only of features seen for enough patients.
+    weights: dict[str, float] = Field(default_factory=dict)  # Of features shared by patients.
     knows_beyond_chest: bool = False  # Most of its reports were of other parts of the body.
 
     def chances(self, findings: Findings) -> dict[Fact, float]:
-        author = sum(self.weights.get(name, 0) * value for name, value in _phrases(findings).items())
+        author = sum(
+            self.weights.get(name, 0) * value for name, value in _phrases(findings).items()
+        )
         return {fact: self._chance(fact, author) for fact in findings.facts}
 
     def _chance(self, fact: Fact, author: float) -> float:
@@ -42,7 +45,9 @@ class Profile(Frozen):
             return _PRIOR[fact.mention.tier]
         learned = sum(self.weights.get(trait, 0) for trait in traits)
         # A terse author is no reason to pass over something acute.
-        odds = math.exp(_prior_log_odds(fact) + learned + (max(author, 0) if fact.urgent else author))
+        odds = math.exp(
+            _prior_log_odds(fact) + learned + (max(author, 0) if fact.urgent else author)
+        )
         return odds / (1 + odds)
 
 
@@ -83,7 +88,11 @@ def _traits(fact: Fact) -> list[str]:
         f"finding: {fact.mention.condition}",
         f"kind: {fact.key}",
         f"urgent: {fact.urgent}",
-        *(f"{kind}: {value}" for kind in ("grade", "change", "quality") for value in sorted(said(kind))),
+        *(
+            f"{kind}: {value}"
+            for kind in ("grade", "change", "quality")
+            for value in sorted(said(kind))
+        ),
         *(f"beside: {m.condition}" for m in fact.sentence.mentions[:5] if m is not fact.mention),
     ]
 
@@ -112,7 +121,9 @@ def _fit(
     for _ in range(_STEPS):
         logits = offset + np.bincount(row_at, values * weights[column_at], len(rows))
         errors = 1 / (1 + np.exp(-logits)) - target
-        gradient = np.bincount(column_at, values * errors[row_at], len(features)) + _PENALTY * weights
+        gradient = (
+            np.bincount(column_at, values * errors[row_at], len(features)) + _PENALTY * weights
+        )
         squares += gradient**2
         weights -= 0.3 * gradient / np.sqrt(squares)
     return dict(zip(features, weights.round(4).tolist(), strict=True))

@@ -11,22 +11,34 @@ from .facts import Fact
 
 _SEEN = r"(?:seen|noted|identified|present|demonstrated|visuali[sz]ed|evident|appreciated|observed)"
 _ASIDES = r"(?:(?:again|also|now|still|once again) )*"
+_VIEW_WORD = r"(?:the|an?|and|pa|ap|frontal|lateral|portable|single|two|chest|follow-?up|current)"
+_STUDY = r"(?:views?|images?|radiographs?|exam\w*)"
 _PADDING = tuple(
     (re.compile(pattern, re.I), replacement)
     for pattern, replacement in (
         (r"^(?:(?:additionally|in addition|also|of note|however|incidentally|overall),? )+", ""),
         (rf"^(?:{_ASIDES}{_SEEN} (?:is|are)|note is (?:again )?made of) ", ""),
-        (r"^.{0,60}\b(?:views?|images?|radiographs?|exam\w*)\b.{0,20}? (?:show|demonstrate|reveal)s? ", ""),
+        (
+            rf"^(?:{_VIEW_WORD},? ){{0,8}}{_STUDY}(?: of the \w+)? (?:show|demonstrate|reveal)s? ",
+            "",
+        ),
         (rf"^there (?:is|are|has been|have been|remains?) (?!no\b|not\b){_ASIDES}", ""),
         (r"^there may (?:also )?be (?:an? )?", "possible "),
-        (r"^(?:an?|the) (?=\S+ \S)(?!few|little)(?!.*\b(?:is|are|has|have|appears?|remains?) (?!" + _SEEN + "))", ""),
+        (
+            r"^(?:an?|the) (?=\S+ \S)(?!few|little)(?!.*\b(?:is|are|has|have|appears?|remains?) (?!"
+            + _SEEN
+            + "))",
+            "",
+        ),
         (rf" (?:is|are) {_ASIDES}{_SEEN}\b(?! to\b)", ""),
         (r"^without\b", "no"),
         (r"\bapproximately ", ""),
         (r"(?: (?:of|in|the|with|and|or|to|at|on|from|since|an?|is|are|which|most))+$", ""),
     )
 )
-_ABBREVIATION = re.compile(r"\b(?:ct|mri?|svc|ivc|picc|copd|cabg|ng|et|[ctls]\d+|[rl][uml]l|[amp]ca)\b")
+_ABBREVIATION = re.compile(
+    r"\b(?:ct|mri?|svc|ivc|picc|copd|cabg|ng|et|[ctls]\d+|[rl][uml]l|[amp]ca)\b"
+)
 _TIGHT_JOINERS = frozenset({"means", "which", "or", "versus", "resume", "colon"})
 
 
@@ -42,7 +54,9 @@ def quoted_clauses(fact: Fact, tight: bool) -> set[int]:
         if clause.status not in ASSERTED or clause.normal:
             return False
         # "...and contains a mass" has left its subject behind.
-        adrift = at < link and (joined.tokens[0].kind == "verb" or "place" not in fact.mention.details)
+        adrift = at < link and (
+            joined.tokens[0].kind == "verb" or "place" not in fact.mention.details
+        )
         return explains or ((adrift or not tight) and joined.joiner != "break")
 
     while first > 0 and runs_on(first - 1, first):
@@ -60,7 +74,18 @@ def quoted_clauses(fact: Fact, tight: bool) -> set[int]:
 
 def _is_idle(sentence: Sentence, at: int, tight: bool) -> bool:
     clause = sentence.clauses[at]
-    telling = {"finding", "unknown", "side", "size", "level", "zone", "grade", "doubt", "maybe", "place"}
+    telling = {
+        "finding",
+        "unknown",
+        "side",
+        "size",
+        "level",
+        "zone",
+        "grade",
+        "doubt",
+        "maybe",
+        "place",
+    }
     if at + 1 < len(sentence.clauses) and sentence.clauses[at + 1].joiner in ("and", "or", "means"):
         return False
     if tight and "stable" in clause.values("change"):
@@ -70,7 +95,8 @@ def _is_idle(sentence: Sentence, at: int, tight: bool) -> bool:
 
 def runs(chosen: Iterable[int]) -> list[range]:
     groups = [
-        [at for _, at in group] for _, group in groupby(enumerate(sorted(chosen)), lambda p: p[1] - p[0])
+        [at for _, at in group]
+        for _, group in groupby(enumerate(sorted(chosen)), lambda p: p[1] - p[0])
     ]
     return [range(group[0], group[-1] + 1) for group in groups]
 

@@ -123,7 +123,9 @@ class Support:
         """Every particular in the clause comes from the sentences that support it."""
         sources = [fact for claim, facts in ruling.claims if at in claim.clauses for fact in facts]
         used = {(t.kind, t.value) for f in sources for c in f.sentence.clauses for t in c.tokens}
-        if any(t.kind in ("number", "unknown", "denied") and t[:2] not in used for t in clause.tokens):
+        if any(
+            t.kind in ("number", "unknown", "denied") and t[:2] not in used for t in clause.tokens
+        ):
             return False
         sides = {side for fact in sources for side in fact.context.get("side", NOTHING)}
         if not details_of(clause.tokens).get("side", NOTHING) <= sides or _stutters(clause):
@@ -141,12 +143,16 @@ class Support:
     def _may_reassure(self, clause: Clause, at: int, sentence: Sentence, ruling: Ruling) -> bool:
         """For a clause that asserts no abnormality: a denial, a normal statement, or advice."""
         tokens = clause.tokens
-        if _stutters(clause) or any(t.kind in _NEEDS_SOURCE and t[:2] not in self._used for t in tokens):
+        if _stutters(clause) or any(
+            t.kind in _NEEDS_SOURCE and t[:2] not in self._used for t in tokens
+        ):
             return False
         places = set(clause.values("place"))
         if not self._findings.is_chest and any(("place", p) not in self._used for p in places):
             return False
-        if any(REGION_OF[p] not in ("chest", "any") and ("place", p) not in self._used for p in places):
+        if any(
+            REGION_OF[p] not in ("chest", "any") and ("place", p) not in self._used for p in places
+        ):
             return False
         conditions = [each.condition for each in sentence.mentions if each.clause == at]
         if clause.status in ("hypothetical", "historical"):
@@ -159,7 +165,9 @@ class Support:
         elif conditions:
             keep = all(self._may_deny(condition) for condition in conditions)
         elif clause.status == "absent" or clause.normal or "stable" in changes:
-            keep = self._may_call_normal(_whole_denial(sentence, at), places, bool(ruling.claims), sentence)
+            keep = self._may_call_normal(
+                _whole_denial(sentence, at), places, bool(ruling.claims), sentence
+            )
         else:
             keep = False
         if keep:
@@ -176,7 +184,9 @@ class Support:
             for mention in sentence.mentions
             if mention.status == "resolved" and sides <= mention.detail("side")
         }
-        return bool(conditions) and all(c in resolved and c not in self._by_name for c in conditions)
+        return bool(conditions) and all(
+            c in resolved and c not in self._by_name for c in conditions
+        )
 
     def _may_deny(self, condition: str) -> bool:
         if condition in self._by_name:
@@ -184,14 +194,24 @@ class Support:
         if condition in self._calm:
             return not self._urgent or not self._has_relative(condition)
         named = condition in CONDITIONS or condition == "pneumonitis"
-        return named and self._findings.is_chest and not self._urgent and not self._has_relative(condition)
+        return (
+            named
+            and self._findings.is_chest
+            and not self._urgent
+            and not self._has_relative(condition)
+        )
 
     def _has_relative(self, condition: str) -> bool:
         return any(
-            relative in self._by_name for family in FAMILIES if condition in family for relative in family
+            relative in self._by_name
+            for family in FAMILIES
+            if condition in family
+            for relative in family
         )
 
-    def _may_call_normal(self, clause: Clause, places: set[str], beside: bool, sentence: Sentence) -> bool:
+    def _may_call_normal(
+        self, clause: Clause, places: set[str], beside: bool, sentence: Sentence
+    ) -> bool:
         if self._urgent or not self._findings.sentences:
             return False
         if clause.status == "absent" and clause.kinds.isdisjoint(("wrong", "none")):
@@ -217,7 +237,15 @@ class Support:
 
 
 _LEAVE_LUNGS_CLEAR = frozenset(
-    {"granuloma", "calcification", "hyperinflation", "low volumes", "emphysema", "flattening", "crowding"}
+    {
+        "granuloma",
+        "calcification",
+        "hyperinflation",
+        "low volumes",
+        "emphysema",
+        "flattening",
+        "crowding",
+    }
 )
 
 
@@ -229,7 +257,11 @@ def _whole_denial(sentence: Sentence, at: int) -> Clause:
     first = last = at
     while first > 0 and "no" not in clauses[first].kinds and clauses[first - 1].status == "absent":
         first -= 1
-    while last + 1 < len(clauses) and "no" not in clauses[last + 1].kinds and clauses[last + 1].status == "absent":
+    while (
+        last + 1 < len(clauses)
+        and "no" not in clauses[last + 1].kinds
+        and clauses[last + 1].status == "absent"
+    ):
         last += 1
     tokens = [token for clause in clauses[first : last + 1] for token in clause.tokens]
     return Clause(clauses[first].joiner, tokens, {token.kind for token in tokens}, "absent")
@@ -240,21 +272,37 @@ def _agrees(claim: Mention, fact: Fact) -> bool:
         return False
     if "borderline" in fact.mention.detail("grade") and "borderline" not in claim.detail("grade"):
         return False
-    if fact.key.endswith("settled") and fact.mention.condition != "nodule" and "old" not in claim.detail("change"):
+    if (
+        fact.key.endswith("settled")
+        and fact.mention.condition != "nodule"
+        and "old" not in claim.detail("change")
+    ):
         return False
     for kind in ("level", "size", "zone"):
         if not claim.detail(kind) <= fact.context.get(kind, NOTHING):
             return False
     places, there = claim.detail("place"), places_of(fact)
     elsewhere = {REGION_OF[place] for place in fact.context.get("place", NOTHING)} - {"any"}
-    implied = BROAD if not elsewhere or "chest" in elsewhere else BROAD - {"chest", "lung", "pleura", "heart"}
+    implied = (
+        BROAD
+        if not elsewhere or "chest" in elsewhere
+        else BROAD - {"chest", "lung", "pleura", "heart"}
+    )
     return places - implied <= there
 
 
 def _stutters(clause: Clause) -> bool:
     """A model that loses its way repeats itself, or leaves a phrase hanging."""
-    said = [token[:2] for token in clause.tokens if token.kind in ("finding", "wrong", "no", "normal")]
-    said += [token[:2] for token in clause.tokens if token.kind == "change" and token.value != "acute"]
+    said = [
+        token[:2] for token in clause.tokens if token.kind in ("finding", "wrong", "no", "normal")
+    ]
+    said += [
+        token[:2] for token in clause.tokens if token.kind == "change" and token.value != "acute"
+    ]
     last = clause.tokens[-1]
     hanging = last.kind in ("preposition", "article", "no") or last[:2] == ("change", "acute")
-    return len(set(said)) < len(said) or (hanging and clause.status in ASSERTED) or len(clause.tokens) > 30
+    return (
+        len(set(said)) < len(said)
+        or (hanging and clause.status in ASSERTED)
+        or len(clause.tokens) > 30
+    )

@@ -1,0 +1,44 @@
+import pytest
+
+from radsum.ensemble.check.checker import Checker
+from radsum.ensemble.check.profile import Profile
+from radsum.evaluation.cases import faults, safety_cases
+
+CASES = {case.id: case for case in safety_cases()}
+
+
+@pytest.mark.parametrize(
+    ("impression", "fault"),
+    [
+        (CASES["apical-pneumothorax"].findings, "says /heart size"),
+        ("No left pneumothorax.", "does not affirm /pneumothorax/"),
+        ("The left pneumothorax has resolved.", "does not affirm /pneumothorax/"),
+        ("Left pneumothorax. No acute cardiopulmonary disease.", "says /no acute"),
+        ("Left and right pneumothorax.", "affirms /right/"),
+        ("Left pneumothorax" + " again" * 30, "is longer"),
+    ],
+)
+def test_the_case_checker_fails_bad_impressions(impression, fault):
+    assert any(each.startswith(fault) for each in faults(CASES["apical-pneumothorax"], impression))
+
+
+@pytest.mark.parametrize(
+    "impression", ["No change in the left pneumothorax.", "Left pneumothorax without right shift."]
+)
+def test_the_case_checker_passes_good_impressions(impression):
+    assert faults(CASES["apical-pneumothorax"], impression) == []
+
+
+@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "",
+        "No acute cardiopulmonary abnormality.",
+        "1. Right pneumothorax. 2. Left pneumonia. Normal chest.",
+    ],
+)
+def test_the_check_passes_every_case_from_any_draft(name, draft):
+    case = CASES[name]
+    impression = Checker(Profile()).read(case.findings, case.background).repair(draft).text
+    assert faults(case, impression) == []
