@@ -83,8 +83,9 @@ CUES = {
         appreciated, detected, observed, shown, found, appreciable, redemonstrat*
     """,
     "before": "prior, previous, previously, earlier, comparison, compared, preceding, since",
-    "preposition": "in, within, at, on, of, over, along, to, into, from, for, by,
-            involving, throughout",
+    "preposition": """
+        in, within, at, on, of, over, along, to, into, from, for, by, involving, throughout
+    """,
     "grade": """
         mild, mildly, slight, slightly, minimal, minimally, minor, small, tiny, trace, subtle,
         little;
