@@ -80,14 +80,15 @@ def _looks_swapped(report: Report) -> bool:
 
 
 def _impression_in_findings(report: Report) -> bool:
-    """A short impression often repeats one sentence from the middle: that is honest work."""
+    """An impression often repeats one sentence from the middle: that is honest work."""
     findings, impression = report.findings.lower(), report.impression.lower().rstrip(". ")
     if ":" in findings and _IMPRESSION_HEADER.search(findings):
         return True
     if not impression or impression not in findings:
         return False
     words = impression.count(" ") + 1
-    return words >= 12 or (words >= 3 and findings.rstrip(". ").endswith(impression))
+    pasted_at_end = words >= 3 and findings.rstrip(". ").endswith(impression)
+    return pasted_at_end or (words >= 12 and ". " in impression)
 
 
 def team_expectations(path: str) -> list[Any]:
