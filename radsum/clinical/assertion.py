@@ -18,7 +18,7 @@ _FORWARD: dict[str, Status] = {
     "maybe": "uncertain",
 }
 _BACKWARD: dict[str, Status] = {"none": "absent", "resolved": "resolved", "doubt": "uncertain"}
-_SHOWS = frozenset({"show", "demonstrate", "reveal", "the", "this"})
+SHOWS = frozenset({"show", "showing", "demonstrate", "demonstrating", "reveal"})
 _PARTICULARS = frozenset({"side", "size", "grade", "level"})
 
 
@@ -41,8 +41,12 @@ def _read_own_cues(clause: Clause) -> None:
         kind = token.kind
         if kind in CONTENT and kind != "normal":
             named = True
+        elif token.value in SHOWS and clause.status == "hypothetical":
+            clause.status = "present"  # "Follow-up shows a pneumothorax."
         elif kind in _FORWARD:
-            if clause.status == "present" or (kind == "advice" and clause.status == "uncertain"):
+            if clause.status == "present" or (
+                kind in ("advice", "no") and clause.status == "uncertain"
+            ):
                 clause.status = _FORWARD[kind]
             clause.leans_back |= kind == "no" and len(clause.tokens) == 1
         elif kind in _BACKWARD and clause.status in ASSERTED:
@@ -67,9 +71,9 @@ def _read_own_cues(clause: Clause) -> None:
     if "expected" in kinds or clause.normal or "none" in kinds:
         _read_absence(clause)
     if clause.status == "hypothetical" and "finding" in kinds:
-        # "Follow-up shows a pneumothorax" and "recommend CT of the mass" both take it as given.
+        # "Recommend CT of the mass" takes the mass as given.
         before = takewhile(lambda token: token.kind != "finding", clause.tokens)
-        if "size" in kinds or any(token.value in _SHOWS for token in before):
+        if "size" in kinds or any(token.value in ("the", "this") for token in before):
             clause.status = "present"
 
 
@@ -208,7 +212,7 @@ def _spread_back(before: Clause, clause: Clause, closer: str) -> None:
             hedged = clause.status == "uncertain" or _is_particular(before)
             before.status = "uncertain" if hedged else clause.status
         return
-    if not clause.leans_back:
+    if not clause.leans_back or clause.tokens[0].value == "had":
         return
     subjectless = clause.kinds.isdisjoint(("finding", "unknown", "place", "wrong"))
     if subjectless and clause.joiner in ("which", "comma", "means", "but") and not clause.normal:

@@ -14,6 +14,7 @@ _JOINERS = frozenset({"comma", "join", "with", "break", "colon", "since", "which
 _OPENERS = frozenset({"no", "there", "means", "maybe", "gone", "history", "advice"})
 CONTENT = frozenset({"finding", "unknown", "normal", "wrong", "place"})
 _PHRASE_ENDS = _JOINERS | _OPENERS | {"verb", "preposition"}
+_TRANSITIVE = frozenset({"compression", "invasion", "effac", "obstruct", "occlu", "impinge"})
 _TRACES = frozenset({"evidence", "recurrence", "visualization", "reaccumulation"})
 
 
@@ -75,8 +76,12 @@ def _opens_clause(clause: Clause, token: Token) -> str:
         if clause.kinds.isdisjoint(CONTENT) or token.value == "?":
             return ""
         if kind in ("means", "maybe"):
+            if token.value == "either" and last.kind == "preposition":
+                return ""  # "No fluid on either side"
             return "means" if "finding" in clause.kinds or "wrong" in clause.kinds else ""
         return "break" if kind == "there" else "but"
+    if token.value == "the" and last.kind == "finding" and last.value not in _TRANSITIVE:
+        return "but"  # "Apart from a nodule the lungs are clear."
     particular = kind in ("grade", "size") and token.value != "severe"
     if particular and last.kind == "finding" and "no" in clause.kinds:
         return "comma"

@@ -100,7 +100,7 @@ CONDITIONS: dict[str, Condition] = {
     "malposition": Condition(
         "serious",
         "malposition*, misplace*, dislodg*, coiled, coiling, kink*, migrat*, looped, disconnect*,"
-        "reposition*, too low|high|deep|far, be withdrawn|retracted|advanced|pulled",
+        "reposition*, too low|high|deep|far, be withdrawn|retracted|advanced|pulled|removed",
     ),
     "free air": Condition(
         "serious",
@@ -207,7 +207,9 @@ cholecystitis; pancreatitis; diverticulitis; osteomyelitis; discitis; pneumoniti
 lytic, osteolytic; destruct*; erosion, erosive, eroded; spiculat*; retropuls*; stenosis, stenoses,
 stenotic; compression, compressing, compressed, compresses; restricted diffusion,
 diffusion restriction, restrict diffusion; effac*; leak*; fistula; ectopic; invasion, invading,
-invades, invasive; ascites; lymphoma; sarcoma; miliary; broken; avuls*; disrupt*; dehiscen*; ileus;
+invades, invasive; ascites; lymphoma; sarcoma; miliary;
+diaphragmatic hernia;
+ broken; avuls*; disrupt*; dehiscen*; ileus;
 impinge*; nondiagnostic; injury; swelling, swollen; hypodens*, hypoattenuat*,
 low attenuation|density; hyperdens*, hyperattenuat*, high attenuation|density
 """

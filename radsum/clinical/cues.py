@@ -14,6 +14,7 @@ CUES = {
         resolution|removal|clearing|clearance|evacuation|reexpansion|withdrawal of, extubat*
     """,
     "maybe": """
+        not possible to exclude, not possible to rule out,
         possible, possibly, possibility, may, maybe, might, could, can, perhaps, question*, query,
         equivocal, probable, probably, likely, presum*, suspect, suspicion, suspicious, concern,
         concerning, worrisome, suggest*, favor*, favour*, consider, differential, potential*,
@@ -38,12 +39,14 @@ CUES = {
         no longer, removal, resolution, pulled out
     """,
     "doubt": """
+        should|must|may|could|can also? be considered|excluded,
         cannot|not be? entirely|completely|definitely|totally|fully? be? excluded,
         cannot|not be? entirely|completely|definitely? ruled out, suspected, questioned, unlikely,
         is|are|remain also? possible|likely|probable|favored|favoured|suggested,
         be considered, a consideration|possibility, in the differential
     """,
     "normal": """
+        crisp, sound, uniform*, nonwidened, well centred|centered, left aortic arch,
         normal, normally, unremarkable, clear, intact, patent, preserved, maintained, wnl, sharp,
         symmetric*, homogeneously, decompressed, satisfactory, appropriate, appropriately, adequate,
         adequately, well expanded|aerated|inflated|aligned|positioned|seated, good, anatomic,
@@ -79,6 +82,7 @@ CUES = {
         continue, contain, course, overlie
     """,
     "seen": """
+        see, identify, detect,
         seen, noted, identified, present, demonstrated, visualized, visualised, visible, evident,
         appreciated, detected, observed, shown, found, appreciable, redemonstrat*
     """,
@@ -87,7 +91,8 @@ CUES = {
         in, within, at, on, of, over, along, to, into, from, for, by, involving, throughout
     """,
     "grade": """
-        mild, mildly, slight, slightly, minimal, minimally, minor, small, tiny, trace, subtle,
+        mild, gentle,
+        mildly, slight, slightly, minimal, minimally, minor, small, tiny, trace, subtle,
         little;
         moderate, moderately, medium;
         severe, severely, marked, markedly, large, massive, massively, huge, extensive, advanced,
@@ -108,7 +113,7 @@ CUES = {
         redemonstrat*, residual, known, remain,
         no|without significant|appreciable|substantial? interval?
             change|increase|improvement|decrease,
-        not significantly|appreciably|substantially? changed|increased|improved|decreased,
+        not significantly|appreciably|substantially? changed|improved,
         not yet|fully|completely|entirely? resolved|cleared, no|without interval? resolution of;
         old, healed, remote, chronic, chronically, sequela, sequelae, longstanding;
         acute, acutely, active, subacute, recent
@@ -134,6 +139,7 @@ CUES = {
     # Says that something is wrong, but not what.
     "wrong": "abnormal, abnormality, abnormally, disease, process, pathology, finding, change",
     "filler": """
+        even, continuous, visceral,
         as, also, than, more, most, less, greater, very, so, such, any, all, each, other, another,
         both, only, now, still, then, here, where, when, whose, what, well, much, about, around,
         approximately, up, out, down, off, near, through, across, between, toward, adjacent,

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from .anatomy import LARGEST_NORMAL_MM
-from .assertion import read_clauses
+from .assertion import SHOWS, read_clauses
 from .clauses import ASSERTED, Clause, Status
 from .conditions import CONDITIONS, IN_PLACE, Tier
 from .devices import DEVICES, is_misplaced
@@ -69,7 +69,7 @@ def parse(text: str) -> Sentence:
 def _parse(text: str) -> Sentence:
     clauses = read_clauses(tokenize(text))
     heads = [_heads(clause) for clause in clauses]
-    mentions = []
+    mentions: list[Mention] = []
     for at, members in _owned_clauses(clauses, heads).items():
         mentions += _mentions(clauses, at, heads[at], members)
     _share_context(clauses, mentions)
@@ -109,11 +109,14 @@ def _heads(clause: Clause) -> list[Token]:
             return [token._replace(kind="finding", value="prominence")]
     if heads or clause.normal or clause.status not in ASSERTED:
         return heads
+    altered = {"increased", "decreased"}
+    if "signal" in clause.values("filler"):
+        altered |= {"high", "low"}
     return [
         token._replace(kind="unknown", value=token.value if token.kind == "wrong" else "abnormal")
         for token in clause.tokens
         if (token.kind == "wrong" and token.value not in ("finding", "change", "process"))
-        or (token.value in ("increased", "decreased") and token.kind == "quality")
+        or (token.value in altered and token.kind == "quality")
     ][:1]
 
 
@@ -169,7 +172,8 @@ def _unnamed_head(clauses: list[Clause], at: int) -> Token | None:
 
 
 def _is_technique(clause: Clause) -> bool:
-    return any(token.value in _TECHNIQUE for token in clause.tokens)
+    values = {token.value for token in clause.tokens}
+    return bool(values & _TECHNIQUE) and not values & SHOWS
 
 
 def _describes_next(clauses: list[Clause], at: int) -> bool:
@@ -262,9 +266,9 @@ def _share_context(clauses: list[Clause], mentions: list[Mention]) -> None:
             "or",
             "versus",
         ) or not clause.kinds.isdisjoint(("means", "maybe"))
-        kinds = DETAILS if explains else ("side", "zone", "place", "change")
+        kinds = set(DETAILS) if explains else {"side", "zone", "place", "change"}
         if "side" in mention.details and not explains:
-            kinds = ("change",) if clause.joiner == "and" else ()
+            kinds = {"change"} if clause.joiner == "and" else set()
         inherited = {kind: before.context[kind] for kind in kinds if kind in before.context}
         mention.context = inherited | mention.details
         if "place" in inherited:

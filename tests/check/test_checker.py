@@ -64,6 +64,10 @@ QUOTES = [
     ("Osteoarthritis of the left knee. No fracture.", "Osteoarthritis of the left knee."),
 ]
 WHOLE = [
+    "Nasogastric tube passes into the right main bronchus, and must be removed.",
+    "It is not possible to exclude a small right pneumothorax.",
+    "Pneumonia should be considered in the right lower lobe.",
+    "Large left effusion shifts the mediastinum to the right.",
     "No change in the large left pneumothorax.",
     "A small right pneumothorax is not excluded.",
     "The right basilar pneumonia has partially resolved.",

@@ -56,6 +56,9 @@ YES, NO, MAYBE = "positive", "negative", "uncertain"
         ("No bleeding within the right upper lobe mass.", {"Lung Lesion": YES}),
         ("Small pericardial effusion.", {FLUID: None, NORMAL: None}),
         ("A 3 cm liver mass. Knee effusion.", {"Lung Lesion": None, FLUID: None, NORMAL: None}),
+        ("I can see no pleural fluid on either side.", {FLUID: NO, NORMAL: YES}),
+        ("The cardiothoracic ratio is not increased.", {HEART: NO, NORMAL: YES}),
+        ("The effusion has not increased.", {FLUID: YES}),
         ("Acute subdural hematoma.", {NORMAL: None}),
     ],
 )

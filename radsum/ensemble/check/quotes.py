@@ -64,6 +64,15 @@ def quoted_clauses(fact: Fact, tight: bool) -> set[int]:
     while last + 1 < len(clauses) and runs_on(last + 1, last + 1):
         last += 1
     chosen.update(range(first, last + 1))
+    if first == 0 < fact.mention.clause and fact.mention.tier == "serious":
+        places = set(clauses[0].values("place"))
+        if (
+            clauses[1].joiner == "colon"
+            and clauses[0].kinds == {"place"}
+            and places <= {"lung", "pleura"}
+        ):
+            chosen.discard(0)  # "Pleura:" adds nothing to "pneumothorax".
+            first = 1
     # Words of technique at either end add nothing.
     for edge, step in ((first, 1), (last, -1)):
         while edge != fact.mention.clause and _is_idle(fact.sentence, edge, tight):
@@ -88,6 +97,10 @@ def _is_idle(sentence: Sentence, at: int, tight: bool) -> bool:
     }
     if at + 1 < len(sentence.clauses) and sentence.clauses[at + 1].joiner in ("and", "or", "means"):
         return False
+    if "before" in clause.kinds and clause.kinds.isdisjoint(
+        {"change", "not", "quality", *telling} - {"unknown"}
+    ):
+        return True
     if tight and "stable" in clause.values("change"):
         return clause.kinds.isdisjoint(telling)
     return clause.kinds.isdisjoint(telling | {"change", "quality", "wrong"})
