@@ -13,9 +13,8 @@ from ..failure import safe_error
 
 
 def encode(value: object) -> str:
-    # kfp rewrites "python3" and "{{$...}}" wherever they stand in a command, even in a path.
-    text = to_json(value).decode()
-    return text.replace("python3", r"python\u0033").replace("{{$", r"{{\u0024")
+    # Kubeflow takes "{{$...}}" for a placeholder wherever it stands.
+    return to_json(value).decode().replace("{{$", r"{{\u0024")
 
 
 def call(step: Callable[..., object], **encoded: str) -> str:

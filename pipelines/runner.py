@@ -10,6 +10,7 @@ import sys
 import threading
 
 import kfp.local
+from kfp.local import subprocess_task_handler
 
 from .dag import build_pipeline
 
@@ -20,10 +21,15 @@ def _end_with_parent() -> None:
     os.killpg(0, signal.SIGTERM)
 
 
+def _with_this_python(command: list[str], python: str) -> list[str]:
+    """kfp's own leaves the path unquoted, and also rewrites "python3" in the step's arguments."""
+    shell, flags, script, *arguments = command
+    return [shell, flags, script.replace("python3", shlex.quote(python)), *arguments]
+
+
 def main(folder: str, settings: str) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    # kfp pastes this path into a shell script, unquoted.
-    sys.executable = shlex.quote(sys.executable)
+    subprocess_task_handler.replace_python_executable = _with_this_python
     kfp.local.init(kfp.local.SubprocessRunner(use_venv=False), pipeline_root=folder)
     # kfp runs tasks one after another, but for a loop's; one training is all that fits.
     build_pipeline(parallelism=1)(settings=settings)

@@ -52,10 +52,9 @@ def test_sources_train_side_by_side_unless_limited(tmp_path, limit, policy):
 
 
 @settings(derandomize=True, max_examples=200)
-@given(st.lists(st.sampled_from(["python3", "{{$", "}}", "\\", '"', "3", "é", "{", "\n"])))
+@given(st.lists(st.sampled_from(["{{$", "}}", "\\", '"', "$", "é", "{", "\n"])))
 def test_what_kfp_would_rewrite_is_encoded_out_of_its_sight(pieces):
     value = {"path": "".join(pieces)}
     encoded = encode(value)
     assert json.loads(encoded) == value
-    assert "python3" not in encoded
     assert "{{$" not in encoded
