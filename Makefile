@@ -2,14 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test device-check lint format lock
+.PHONY: demo test pytest device-check lint format lock
 
 # Trains on the bundled synthetic reports, then drafts impressions for new ones.
 demo: $(VENV)/.run
 	$(BIN)/radsum run --sample
 	$(BIN)/python examples/draft.py
 
-test: $(VENV)/.dev
+test: lint pytest
+
+pytest: $(VENV)/.dev
 	$(BIN)/python -m pytest $(ARGS)
 
 # Training, ZeRO, resuming and decoding at bart-base's size, on whatever device is here.
