@@ -5,6 +5,9 @@ import signal
 import sys
 import traceback
 
+from click.testing import CliRunner
+
+from radsum.cli.main import cli
 from radsum.data.dataset import Dataset, SourceSplits, Split, encode_report
 from radsum.data.report import Report
 from radsum.data.settings import DataSettings
@@ -135,6 +138,11 @@ def pipeline(weights, **options):
     return outcome
 
 
+def radsum(*arguments):
+    """A command in this process. Its `exception` is what the real one would print."""
+    return CliRunner().invoke(cli, [str(each) for each in arguments])
+
+
 def fork(work):
     """Run `work` in a copy of this warm process, which shares none of its connections."""
     if pid := os.fork():
@@ -142,9 +150,10 @@ def fork(work):
     status = 1
     try:
         signal.alarm(120)
-        if tracking := sys.modules.get("mlflow.store.tracking.sqlalchemy_store"):
-            for engine in tracking.SqlAlchemyStore._engine_map.values():
-                engine.dispose(close=False)
+        for kind in ("tracking", "model_registry"):
+            if module := sys.modules.get(f"mlflow.store.{kind}.sqlalchemy_store"):
+                for engine in module.SqlAlchemyStore._engine_map.values():
+                    engine.dispose(close=False)
         work()
         status = 0
     except BaseException:

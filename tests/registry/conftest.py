@@ -1,0 +1,70 @@
+"""Each test gets an empty store: the embedded one, or a real server on PostgreSQL and SeaweedFS."""
+
+import itertools
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from radsum.registry.store import Store
+
+START = Path(__file__).parents[2] / "mlflow" / "start.py"
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="package")
+def server():
+    """The clients' variables for the stack that mlflow/start.py runs."""
+    if not all(map(shutil.which, ("initdb", "postgres", "weed"))):
+        pytest.skip("needs PostgreSQL's initdb and postgres, and SeaweedFS's weed, on PATH")
+    # Not under pytest's own folder, which PostgreSQL's user may be unable to enter.
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen([sys.executable, START, folder], stdout=subprocess.PIPE) as stack,
+    ):
+        try:
+            assert stack.stdout.readline(), Path(folder, "mlflow.log").read_text()
+            words = shlex.split(Path(folder, "client.env").read_text())
+            yield dict(word.split("=", 1) for word in words if word != "export")
+        finally:
+            stack.terminate()
+
+
+@pytest.fixture(scope="package")
+def empty_database(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as env:
+        home = tmp_path_factory.mktemp("empty")
+        env.setenv("RADSUM_HOME", str(home))
+        Store.open().client.search_experiments()
+    return home / "mlflow.db"
+
+
+@pytest.fixture
+def embedded(tmp_path, monkeypatch, empty_database):
+    monkeypatch.setenv("RADSUM_HOME", str(tmp_path / "home"))
+    store = Store.open()
+    shutil.copy(empty_database, tmp_path / "home")
+    return store
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch, server):
+    number = next(_numbers)
+    own = {"RADSUM_HOME": str(tmp_path / "home"), "RADSUM_WORKSPACE": f"s3://workspace/{number}"}
+    for name, value in (server | own | {"no_proxy": "127.0.0.1"}).items():
+        monkeypatch.setenv(name, value)
+    store = Store.open()
+    for model in store.client.search_registered_models():
+        store.client.delete_registered_model(model.name)
+    if earlier := store.client.get_experiment_by_name("radsum"):
+        store.client.rename_experiment(earlier.experiment_id, f"before-{number}")
+    return store
+
+
+@pytest.fixture(params=["embedded", "served"])
+def store(request):
+    return request.getfixturevalue(request.param)

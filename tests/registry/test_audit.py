@@ -1,0 +1,112 @@
+import json
+import zipfile
+from contextlib import contextmanager
+
+import pytest
+from registry_kit import MARKER, SETTINGS, offer, pipeline, radsum, version
+
+from radsum.data.digests import bytes_digest, file_digests
+from radsum.errors import RadsumError
+from radsum.registry import models
+from radsum.registry.artifacts import read_bytes, write_text
+from radsum.registry.audit import audit
+from radsum.registry.ledger import entry_key
+from radsum.steps.run import start_run
+
+ENSEMBLE = "radsum-ensemble"
+
+
+@contextmanager
+def altered(workspace, key, change):
+    kept = workspace.read(key)
+    if change:
+        workspace.write(key, kept.replace(*change))
+    else:
+        workspace.delete(key)
+    yield
+    workspace.write(key, kept)
+
+
+def found(store):
+    return " ".join(audit(store).mismatches)
+
+
+def test_it_names_an_edited_removed_or_cut_entry_a_changed_weight_and_a_stray_alias(store):
+    champion = pipeline("one").champion
+    rejected = version("two")
+    offer(rejected, passed=False)
+    radsum("hold", "--reason", "It is a holiday.")
+    for number, change, mismatch in [
+        (1, (b"It ", b"We "), "entry 1 doesn't match the hash in entry 2"),
+        (3, (b"It ", b"We "), "entry 3 doesn't match the hash that MLflow recorded"),
+        (2, (b"}", b""), "entry 2 is damaged"),
+        (3, (b'"format": 1', b'"format": 2'), "entry 3 has a newer format"),
+        (2, None, "entry 2 is missing"),
+        (3, None, "ends at entry 2, but MLflow has seen entry 3"),
+    ]:
+        with altered(store.workspace, entry_key(number), change):
+            assert mismatch in found(store)
+            for blocked in (lambda: offer(rejected), lambda: start_run(SETTINGS)):
+                with pytest.raises(RadsumError, match="radsum audit"):
+                    blocked()
+
+    store.client.set_registered_model_alias(ENSEMBLE, "champion", "2")
+    store.client.delete_registered_model_alias("radsum-pretrained", "champion")
+    result = radsum("audit")
+    assert (result.exception.exit_code, result.stdout.splitlines()) == (
+        1,
+        [
+            "radsum-pretrained@champion points to nothing, but the ledger says version 1.",
+            "radsum-ensemble@champion points to version 2, but the ledger says version 1.",
+        ],
+    )
+    assert models.resolve(store, "champion") == champion
+    assert radsum("realign").stdout.count("Corrected") == 2
+    assert found(store) == ""
+
+    write_text(store, f"{models.location(store, champion)}/files", "weights.bin", "changed")
+    assert "radsum-ensemble version 1: files/weights.bin was changed" in found(store)
+
+
+def test_it_names_changed_code_records_data_and_versions(embedded):
+    champion = pipeline("one").champion
+    uri = models.location(embedded, champion)
+    split = models.trained_on(embedded, champion)[0]
+    with altered(embedded.workspace, f"blobs/{split.digest}", (b"Clear", b"Mass")):
+        assert f"snapshot {split.digest[:12]} was changed" in found(embedded)
+
+    write_text(embedded, uri, "pyfunc_model.py", "")
+    write_text(embedded, f"{uri}/files", "extra.py", "")
+    assert "pyfunc_model.py was changed" in found(embedded)
+    assert "files/extra.py was added" in found(embedded)
+
+    record = read_bytes(embedded, uri, "record.json").replace(b'"seed": 0', b'"seed": 1')
+    write_text(embedded, uri, "record.json", record.decode())
+    assert "record of radsum-ensemble version 1 doesn't match" in found(embedded)
+    embedded.client.set_model_version_tag(ENSEMBLE, "1", models.RECORD_TAG, bytes_digest(record))
+    assert "not the one that the ledger has" in found(embedded)
+
+    embedded.client.delete_model_version("radsum-pretrained", "1")
+    assert "The ledger has radsum-pretrained version 1" in found(embedded)
+
+
+def test_it_changes_nothing_and_exports_evidence_without_patient_text(embedded, tmp_path):
+    pipeline("one")
+    before = file_digests(tmp_path / "home")
+    assert radsum("audit", "--export", tmp_path / "evidence.zip").stdout.startswith("Clean")
+    assert file_digests(tmp_path / "home") == before
+
+    with zipfile.ZipFile(tmp_path / "evidence.zip") as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    sums = dict(line.split()[::-1] for line in files.pop("SHA256SUMS").decode().splitlines())
+    assert sums == {name: bytes_digest(content) for name, content in files.items()}
+    assert json.loads(files["audit.json"])["head"] == f"1:{sums[entry_key(1)]}"
+    assert f"models/{ENSEMBLE}/1/card.md" in files
+    assert not any(MARKER.encode() in content for content in files.values())
+
+
+def test_the_wrong_folder_is_not_called_clean(embedded, tmp_path, monkeypatch):
+    assert "nothing to audit" in str(radsum("audit").exception)
+    monkeypatch.setenv("RADSUM_HOME", str(tmp_path / "elsewhere"))
+    assert "no store" in str(radsum("audit").exception)
+    assert not (tmp_path / "elsewhere").exists()

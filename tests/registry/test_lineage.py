@@ -1,0 +1,112 @@
+import json
+from datetime import timedelta, timezone
+
+import pytest
+from registry_kit import (
+    MARKER,
+    SETTINGS,
+    judge,
+    offer,
+    part,
+    patient,
+    pipeline,
+    prepare,
+    radsum,
+    version,
+)
+
+from radsum.data.dataset import Split
+from radsum.data.report import Report
+from radsum.errors import InputError
+from radsum.registry import models
+from radsum.registry.artifacts import opened
+from radsum.registry.ledger import Ledger
+from radsum.registry.patients import KEY_VARIABLE, Patients
+from radsum.registry.promotion import promote
+from radsum.steps.run import start_run
+
+
+def listed(*arguments):
+    rows = json.loads(radsum(*arguments, "--json").stdout)
+    return [f"{row['name'].removeprefix('radsum-')} {row['version']}" for row in rows]
+
+
+def test_every_view_leads_from_the_ensemble_to_what_made_it(embedded, tmp_path, monkeypatch):
+    monkeypatch.setenv("RADSUM_IMAGE", "radsum@sha256:feed")
+    ref = version("one")
+    promote(embedded, ref, judge(ref), "<script>Reviewed</script>")
+    radsum("lineage", "--html", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    origin = models.record_of(embedded, ref).origin
+    facts = [
+        *("radsum-summarizer-a", "radsum-pretrained", "abc123", "radsum@sha256:feed", "Reviewed"),
+        *(origin.pipeline_run, origin.code, models.trained_on(embedded, ref)[0].digest),
+    ]
+    for view in (page, *(radsum("lineage", *form).stdout for form in ([], ["--json"], ["--card"]))):
+        assert [fact for fact in facts if fact not in view] == []
+    assert "<script>" not in page
+    assert page.count("<path ") == 2
+
+
+def test_it_tells_what_was_champion_at_a_time(embedded):
+    pipeline("one")
+    pipeline("two")
+    radsum("rollback")
+    times = [entry.at for entry in Ledger.read(embedded).entries]
+
+    def at(time):
+        return radsum("lineage", "--at", time, "--json")
+
+    asked = [times[0].replace(tzinfo=None), times[1].astimezone(timezone(timedelta(hours=5)))]
+    answers = [json.loads(at(time.isoformat()).stdout) for time in (*asked, times[2])]
+    assert [answer["model"]["version"] for answer in answers] == [1, 2, 1]
+    assert [entry["action"] for entry in answers[1]["decisions"]] == ["promoted", "rollback"]
+    assert "no champion at" in str(at("2001-01-01").exception)
+    assert "such as" in str(at("last week").exception)
+
+
+def test_patients_are_found_and_excluded_by_keyed_hash_and_never_reach_mlflow(store):
+    first, second = version("one", patients="ab"), version("two", patients="bc")
+    assert listed("lineage", "--patient", patient("a")) == ["ensemble 1", "summarizer-a 1"]
+    assert listed("lineage", "--report", f"{MARKER}-report-c") == ["ensemble 2", "summarizer-a 2"]
+    assert listed("lineage", "--report", patient("a")) == []
+
+    assert listed("exclude", "--patient", patient("a")) == ["ensemble 1", "summarizer-a 1"]
+    assert [models.must_retrain(store, ref) for ref in (first, second)] == [True, False]
+    assert [check.name for check in offer(first).verdict.failures] == ["exclusions"]
+    assert radsum("models").stdout.count("must retrain") == 1
+    is_excluded = Patients(store.workspace).exclusion_filter()
+    reports = [Report("1", "", patient_id=patient(name)) for name in "ab"]
+    assert list(map(is_excluded, reports)) == [True, False]
+
+    workspace = store.workspace
+    runs = store.client.search_runs([store.experiment_id])
+    seen = [repr([runs, models.versions(store)]).encode()]
+    with opened(store, store.client.get_experiment(store.experiment_id).artifact_location) as root:
+        seen += [file.read_bytes() for file in root.rglob("*") if file.is_file()]
+    assert len(seen) > 20
+    assert not any(workspace.read("lineage/key") in content for content in seen)
+    keys = [key for key in workspace.list("") if not key.startswith("blobs/")]
+    seen += [key.encode() + workspace.read(key) for key in keys]
+    assert not any(MARKER.encode() in content for content in seen)
+
+
+def test_a_corpus_is_recorded_apart_from_reports(embedded, tmp_path):
+    run = start_run(SETTINGS)
+    (tmp_path / "corpus").write_text('"A document."\n')
+    corpus = Split(digest=embedded.workspace.put_file(tmp_path / "corpus"), count=1)
+    train = prepare(run, "a").sources["a"].train
+    parent = part(run, "radsum-pretrained", "w", trained_on=[train, corpus])
+    child = part(run, "radsum-summarizer-a", "w", parents=[parent])
+    assert models.trained_on(embedded, child) == [train]
+    assert models.record_of(embedded, parent).corpus == (corpus,)
+
+
+@pytest.mark.parametrize("other", ["b" * 32, "", "short"])
+def test_another_key_is_refused_rather_than_finding_nobody(embedded, monkeypatch, other):
+    monkeypatch.setenv(KEY_VARIABLE, "a" * 32)
+    Patients(embedded.workspace).exclude("patient", "1")
+    assert not embedded.workspace.exists("lineage/key")
+    monkeypatch.setenv(KEY_VARIABLE, other)
+    with pytest.raises(InputError, match=KEY_VARIABLE):
+        Patients(embedded.workspace).exclusion_filter()(Report("1", ""))

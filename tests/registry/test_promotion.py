@@ -1,0 +1,122 @@
+import json
+from itertools import pairwise
+
+import pytest
+from registry_kit import exit_code, fork, judge, offer, radsum, version
+
+from radsum.errors import InputError
+from radsum.registry import models
+from radsum.registry.audit import audit
+from radsum.registry.ledger import Ledger, current_state
+from radsum.registry.promotion import decide, promote, rollback, set_hold
+
+
+def actions(store):
+    return [entry.action for entry in Ledger.read(store).entries]
+
+
+def champions(store):
+    """As MLflow's aliases have them."""
+    names = {each.name for each in models.versions(store)}
+    found = {name: models.mlflow_aliases(store, name).get("champion") for name in names}
+    return {name.removeprefix("radsum-"): number for name, number in found.items() if number}
+
+
+def test_a_rollback_restores_the_parts_and_holds_promotion(store):
+    first, second = version("one"), version("two", extra_part="radsum-router")
+    offer(first)
+    offer(second, best=True)
+    assert champions(store) == {"ensemble": 2, "summarizer-a": 2, "router": 1, "pretrained": 1}
+
+    for _ in range(2):
+        assert radsum("rollback", "--reason", "Complaints.").exit_code == 0
+    assert champions(store) == {"ensemble": 1, "summarizer-a": 1, "pretrained": 1}
+    assert current_state(store).anchor == first
+
+    third = version("three")
+    assert "on hold" in offer(third).reason
+    assert models.aliases(store) == {"champion": first, "challenger": third}
+    radsum("release", "--reason", "Understood.")
+    assert "rolled back before" in offer(second).reason
+    assert offer(third).decision == "promoted"
+    assert rollback(store, "Again.").champion == first
+    assert actions(store) == [
+        *("promoted", "promoted", "rollback", "challenger"),
+        *("release", "challenger", "promoted", "rollback"),
+    ]
+    assert audit(store).mismatches == []
+
+
+def test_a_rollback_goes_only_to_an_earlier_champion(embedded):
+    refs = [version(weights) for weights in "abcd"]
+    offer(refs[0])
+    with pytest.raises(InputError, match="no earlier champion"):
+        rollback(embedded, "Why.")
+    offer(refs[1])
+    offer(refs[2])
+    with pytest.raises(InputError, match="never champion"):
+        rollback(embedded, "Why.", refs[3])
+    assert rollback(embedded, "Why.", refs[0]).champion == refs[0]
+    set_hold(embedded, False, "Why.")
+    assert [offer(ref).decision for ref in refs[1:3]] == ["challenger"] * 2
+
+
+def test_manual_approval_and_force_are_recorded_with_who_and_why(embedded, monkeypatch):
+    good, bad = version("good"), version("bad")
+    for _ in range(2):
+        assert offer(good, "manual").decision == "challenger"
+    assert champions(embedded) == {}
+    monkeypatch.setenv("RADSUM_ACTOR", "on-call")
+    assert "reason" in str(radsum("promote", 1, "--reason", " ").exception)
+    assert radsum("promote", "challenger", "--reason", "Reviewed.").exit_code == 0
+
+    for _ in range(2):
+        assert offer(bad, passed=False).decision == "rejected"
+    assert "--force" in str(radsum("promote", 2, "--reason", "Needed.").exception)
+    assert models.champion(embedded) == good
+    assert radsum("promote", 2, "--reason", "Needed.", "--force").exit_code == 0
+
+    listing = json.loads(radsum("models", "--json").stdout)
+    assert [(each["action"], each["forced"]) for each in listing["history"]] == [
+        *(("challenger", False), ("promoted", False)),
+        *(("rejected", False), ("rejected", False), ("promoted", True)),
+    ]
+    assert (listing["history"][1]["who"], listing["history"][1]["why"]) == ("on-call", "Reviewed.")
+    assert (listing["champion"]["version"], listing["anchor"]["version"]) == (2, 1)
+    assert [each["aliases"] for each in listing["versions"]] == [[], ["challenger", "champion"]]
+    assert "promoted by force" in radsum("models").stdout
+
+
+def test_the_anchor_moves_only_to_a_better_champion_or_when_told(embedded):
+    refs, anchors = [version(weights) for weights in "abcd"], []
+    for ref, best in zip(refs, (False, False, True), strict=False):
+        anchors.append(offer(ref, best=best).verdict.anchor)
+    last = promote(embedded, refs[3], judge(refs[3]), "A new start.", reset_anchor=True)
+    assert [*anchors, last.verdict.anchor] == [None, refs[0], refs[0], refs[2]]
+    assert current_state(embedded).anchor == refs[3]
+
+
+def test_a_candidate_is_judged_again_if_the_champion_changed_but_not_for_other_entries(embedded):
+    slow, quick, rejected = (version(weights) for weights in "abc")
+    meanwhile, rivals = iter([lambda: offer(quick), lambda: offer(rejected, passed=False)]), []
+
+    def judge_slowly(champion, anchor):
+        rivals.append(champion)
+        next(meanwhile)()
+        return judge(slow, passed=champion is None)(champion, anchor)
+
+    assert decide(embedded, slow, judge_slowly, "automatic").decision == "rejected"
+    assert rivals == [None, quick]
+    assert models.champion(embedded) == quick
+
+
+def test_eight_racing_promoters_leave_one_history(store):
+    refs = [version(f"racer {number}") for number in range(8)]
+    racers = [fork(lambda ref=ref: offer(ref)) for ref in refs]
+    assert list(map(exit_code, racers)) == [0] * 8
+
+    entries = Ledger.read(store).entries
+    assert sorted(entry.model.version for entry in entries) == list(range(1, 9))
+    assert all(later.verdict.baseline == entry.model for entry, later in pairwise(entries))
+    assert champions(store)["ensemble"] == entries[-1].model.version
+    assert audit(store).mismatches == []
