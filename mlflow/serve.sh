@@ -21,4 +21,5 @@ export MLFLOW_AUTH_CONFIG_PATH MLFLOW_DISABLE_TELEMETRY=true
 export MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false MLFLOW_ENABLE_AI_GATEWAY=false
 
 # Under gunicorn MLflow serves tracking alone, without its assistant, which runs tools on this host.
-exec mlflow server --app-name basic-auth --gunicorn-opts "--threads 8 --timeout 600" "$@"
+exec mlflow server --app-name basic-auth \
+    --gunicorn-opts "--threads 8 --timeout 600 --no-control-socket" "$@"

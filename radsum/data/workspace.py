@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -227,15 +228,21 @@ def _sync(folder: Path) -> None:
         os.close(descriptor)
 
 
+@cache
+def _in_s3(location: str, _process: int) -> Workspace:
+    """A client is slow to make, and may be shared by threads but not by forks."""
+    from .workspace_s3 import S3Workspace
+
+    return S3Workspace(location)
+
+
 def open_workspace() -> Workspace:
     """The workspace that RADSUM_WORKSPACE names: a folder, or s3://bucket/prefix."""
     location = os.environ.get("RADSUM_WORKSPACE")
     if not location:
         return FolderWorkspace(radsum_home() / "workspace")
     if location.startswith("s3://"):
-        from .workspace_s3 import S3Workspace
-
-        return S3Workspace(location)
+        return _in_s3(location, os.getpid())
     if "://" in location:
         raise InputError("RADSUM_WORKSPACE must be a folder or s3://bucket/prefix.")
     return FolderWorkspace(Path(location).expanduser().resolve())

@@ -144,8 +144,6 @@ def _create_database(path: Path) -> None:
     """MLflow's migrations survive neither a race nor a kill, so build aside and rename."""
     if path.exists():
         return
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
     with disk_errors(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder = os.open(path.parent, os.O_RDONLY)
@@ -156,8 +154,24 @@ def _create_database(path: Path) -> None:
                     leftover.unlink()
                 new = path.with_name(f"{path.name}.new-{os.urandom(4).hex()}")
                 new.touch(mode=0o600)
-                artifacts = home_folder("artifacts").as_uri()
-                SqlAlchemyStore(f"{_SQLITE}{new}", artifacts).engine.dispose()
+                _migrate(new)
                 new.rename(path)
         finally:
             os.close(folder)
+
+
+def _migrate(path: Path) -> None:
+    """Syncs once at the end: a sync for each of the hundreds of statements can take 10 s."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+    from sqlalchemy import Pool, event
+
+    def never_sync(connection: Any, _: object) -> None:
+        connection.execute("PRAGMA synchronous = OFF")
+
+    event.listen(Pool, "connect", never_sync)
+    try:
+        SqlAlchemyStore(f"{_SQLITE}{path}", home_folder("artifacts").as_uri()).engine.dispose()
+    finally:
+        event.remove(Pool, "connect", never_sync)
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
