@@ -20,6 +20,10 @@ _FORWARD: dict[str, Status] = {
 _BACKWARD: dict[str, Status] = {"none": "absent", "resolved": "resolved", "doubt": "uncertain"}
 SHOWS = frozenset({"show", "showing", "demonstrate", "demonstrating", "reveal"})
 _PARTICULARS = frozenset({"side", "size", "grade", "level"})
+# Normal when said of an organ, but "sharp cutoff" and "symmetric honeycombing" are not.
+_SHAPES = frozenset({"sharp", "symmetric", "symmetrical", "smooth", "homogeneous", "uniform"})
+_VESSELS = frozenset({"artery", "vein", "basilar artery", "carotid", "mca", "aca", "pca", "svc"})
+_PERFUSED = _VESSELS | {"kidney", "spleen", "bowel", "colon", "testis", "ovary"}
 
 
 def read_clauses(tokens: list[Token]) -> list[Clause]:
@@ -43,6 +47,8 @@ def _read_own_cues(clause: Clause) -> None:
             named = True
         elif token.value in SHOWS and clause.status == "hypothetical":
             clause.status = "present"  # "Follow-up shows a pneumothorax."
+        elif token[:2] == ("change", "recurred") and clause.status == "resolved":
+            clause.status, clause.leans_back = "present", False
         elif kind in _FORWARD:
             if clause.status == "present" or (
                 kind in ("advice", "no") and clause.status == "uncertain"
@@ -54,31 +60,51 @@ def _read_own_cues(clause: Clause) -> None:
             clause.leans_back = named or kinds.isdisjoint(CONTENT)
         elif kind == "not" and clause.status in ASSERTED:
             _read_not(clause, at)
-        elif kind == "normal":
+        elif kind == "normal" and not _shapes_unknown(clause.tokens[at : at + 2]):
             clause.normal = True
             clause.leans_back |= named or "verb" in kinds or len(clause.tokens) == 1
-    if (
-        clause.status == "absent"
-        and clause.values("finding") == ["opacity"]
-        and _is_of_vessel(clause)
-    ):
-        # Contrast should opacify a vessel.
-        clause.tokens = [
-            t._replace(kind="expected") if t.kind == "finding" else t for t in clause.tokens
-        ]
-        kinds.remove("finding")
-        kinds.add("expected")
-    if "expected" in kinds or clause.normal or "none" in kinds:
+    if clause.status == "absent" and (wanted := _wanted(clause)):
+        clause.tokens = [t._replace(kind="expected") if t == wanted else t for t in clause.tokens]
+        clause.kinds = kinds = {token.kind for token in clause.tokens}
+    if clause.normal or not kinds.isdisjoint(("expected", "none", "resolved")):
         _read_absence(clause)
     if clause.status == "hypothetical" and "finding" in kinds:
         # "Recommend CT of the mass" takes the mass as given.
         before = takewhile(lambda token: token.kind != "finding", clause.tokens)
         if "size" in kinds or any(token.value in ("the", "this") for token in before):
             clause.status = "present"
+        elif "side" in kinds and "may" not in clause.values("advice"):
+            clause.status = "uncertain"
 
 
-def _is_of_vessel(clause: Clause) -> bool:
-    return not {"artery", "vein"}.isdisjoint(clause.values("place"))
+def _shapes_unknown(pair: list[Token]) -> bool:
+    return pair[0].value in _SHAPES and pair[-1].kind == "unknown"
+
+
+def _wanted(clause: Clause) -> Token | None:
+    """A denied word that here stands for something normal, such as contrast in a vessel."""
+    places, kinds = set(clause.values("place")), clause.kinds
+    plain = kinds.isdisjoint(("finding", "wrong", "quality", "change", "grade", "normal"))
+    opening = [token.value for token in clause.tokens if token.kind not in ("there", "verb")][:3]
+    unseen = "absent" in clause.values("none") or (
+        {"not", "seen"} <= kinds and kinds.isdisjoint(("unknown", "before"))
+    )
+    for token in clause.tokens:
+        if (
+            (token[:2] == ("finding", "opacity") and places & _VESSELS)
+            or (token[:2] == ("finding", "compression") and {"not", "expected"} <= kinds)
+            or (plain and token.value == "enhancement" and places & _PERFUSED)
+            or (token.value == "marking" and opening == ["no", "lung", "marking"])
+            or (
+                plain
+                and token.kind in ("none", "not")
+                and unseen
+                and "side" in kinds
+                and not kinds.isdisjoint(("place", "unknown"))
+            )
+        ):
+            return token
+    return None
 
 
 def _read_not(clause: Clause, at: int) -> None:
@@ -88,7 +114,7 @@ def _read_not(clause: Clause, at: int) -> None:
     )
     if elsewhere or (
         any(token.kind == "finding" for token in clause.tokens[:at])
-        and not any(token.kind == "seen" for token in rest)
+        and not any(token.kind == "seen" or token.value == "recurred" for token in rest)
     ):
         # "Not seen on the prior study" and "the mass does not cross the fissure" deny no mass.
         clause.tokens[at + 1 :] = [
@@ -109,8 +135,15 @@ def _read_absence(clause: Clause) -> None:
             before.kind in ("not", "resolved") for before in clause.tokens[max(at - 2, 0) : at]
         )
         missing_organ = token.kind == "none" and token.value == "absent" and "place" in clause.kinds
+        vanished = (
+            token.kind == "seen"
+            and clause.status == "resolved"
+            and "place" in clause.kinds
+            and clause.kinds.isdisjoint(("unknown", "wrong", "before"))
+        )
         if (
             denied_normal
+            or vanished
             or missing_organ
             or (token.kind == "expected" and "wrong" not in clause.kinds)
         ):
@@ -215,6 +248,8 @@ def _spread_back(before: Clause, clause: Clause, closer: str) -> None:
     if not clause.leans_back or clause.tokens[0].value == "had":
         return
     subjectless = clause.kinds.isdisjoint(("finding", "unknown", "place", "wrong"))
+    if subjectless and "side" in clause.kinds and before.values("side") != clause.values("side"):
+        return  # "Moderate on the left, none on the right"
     if subjectless and clause.joiner in ("which", "comma", "means", "but") and not clause.normal:
         if clause.status != "absent" or clause.joiner != "but":
             before.status = clause.status

@@ -15,7 +15,8 @@ _OPENERS = frozenset({"no", "there", "means", "maybe", "gone", "history", "advic
 CONTENT = frozenset({"finding", "unknown", "normal", "wrong", "place"})
 _PHRASE_ENDS = _JOINERS | _OPENERS | {"verb", "preposition"}
 _TRANSITIVE = frozenset({"compression", "invasion", "effac", "obstruct", "occlu", "impinge"})
-_TRACES = frozenset({"evidence", "recurrence", "visualization", "reaccumulation"})
+_TRACES = frozenset({"evidence", "recurrence", "visualization", "reaccumulation", "finding"})
+_LONGEST_PHRASE = 12
 
 
 @dataclass(slots=True, repr=False)
@@ -51,7 +52,7 @@ def cut_clauses(tokens: list[Token]) -> list[Clause]:
                 clause.joiner = joiner
             continue
         joiner = _opens_clause(clause, token) if clause.tokens else ""
-        if token.value == "the" and "no" in clause.kinds and _is_presupposed(tokens, at):
+        if kind == "article" and _escapes_cue(clause, tokens[at : at + _LONGEST_PHRASE]):
             joiner = "break"
         if joiner:
             clause = Clause(joiner)
@@ -61,12 +62,26 @@ def cut_clauses(tokens: list[Token]) -> list[Clause]:
     return [clause for clause in clauses if clause.tokens]
 
 
-def _is_presupposed(tokens: list[Token], at: int) -> bool:
-    """In "no bleeding within the mass" there is a mass; in "no sign of the mass" there is none."""
-    if at < 3 or tokens[at - 1].kind != "preposition" or tokens[at - 2].value in _TRACES:
+def _escapes_cue(clause: Clause, following: list[Token]) -> bool:
+    """Whether a noun phrase names a finding that the clause's cue doesn't govern.
+
+    In "no bleeding within the mass" there is a mass; in "no sign of the mass" there is none.
+    In "after removal of the drain a pneumothorax is seen" only the drain has gone.
+    """
+    if clause.kinds.isdisjoint(("no", "gone", "resolved", "history")):
         return False
-    phrase = takewhile(lambda token: token.kind not in _PHRASE_ENDS, tokens[at : at + 12])
-    return any(token.kind == "finding" for token in phrase)
+    phrase = list(takewhile(lambda token: token.kind not in _PHRASE_ENDS, following))
+    if not any(token.kind == "finding" for token in phrase):
+        return False
+    last = clause.tokens[-1]
+    if "no" not in clause.kinds:
+        return not clause.kinds.isdisjoint(CONTENT) and last.value not in ("of", "is")
+    if last.kind == "preposition":
+        has_object = len(clause.tokens) > 2 and clause.tokens[-2].value not in _TRACES
+    else:
+        has_object = not clause.kinds.isdisjoint(("finding", "unknown"))
+    known = any(token.kind == "side" or token.value == "stable" for token in phrase)
+    return has_object and (known or phrase[0].value == "the")
 
 
 def _opens_clause(clause: Clause, token: Token) -> str:

@@ -100,7 +100,9 @@ CONDITIONS: dict[str, Condition] = {
     "malposition": Condition(
         "serious",
         "malposition*, misplace*, dislodg*, coiled, coiling, kink*, migrat*, looped, disconnect*,"
-        "reposition*, too low|high|deep|far, be withdrawn|retracted|advanced|pulled|removed",
+        "reposition*, too low|high|deep|far, be withdrawn|retracted|advanced|pulled|removed,"
+        "is|are|lie|lying|project|terminate now? outside, is|lie now? out of the,"
+        "no longer within|inside",
     ),
     "free air": Condition(
         "serious",
@@ -210,7 +212,7 @@ diffusion restriction, restrict diffusion; effac*; leak*; fistula; ectopic; inva
 invades, invasive; ascites; lymphoma; sarcoma; miliary;
 diaphragmatic hernia;
  broken; avuls*; disrupt*; dehiscen*; ileus;
-impinge*; nondiagnostic; injury; swelling, swollen; hypodens*, hypoattenuat*,
+impinge*; inflamed; nondiagnostic; injury; swelling, swollen; hypodens*, hypoattenuat*,
 low attenuation|density; hyperdens*, hyperattenuat*, high attenuation|density
 """
 

@@ -20,6 +20,7 @@ CUES = {
         concerning, worrisome, suggest*, favor*, favour*, consider, differential, potential*,
         apparent, alternatively, either,
         cannot|not entirely|completely|definitely? exclude, cannot|not rule out,
+        not clear|certain|known whether|if, unclear|uncertain whether|if,
         difficult|unable|hard|impossible to exclude, difficult|unable to rule out
     """,
     "history": "history|hx of, h o, treated for",
@@ -52,7 +53,9 @@ CUES = {
         adequately, well expanded|aerated|inflated|aligned|positioned|seated, good, anatomic,
         physiologic*, nonenlarged, nondilated, nondistended, nonobstructive, unobstructed,
         is|are midline, in the? midline, compressible, age appropriate, within the? limit,
-        upper limit|range of? normal, homogeneous, smooth
+        upper limit|range of? normal, homogeneous, smooth, smoothly contoured|marginated,
+        well pneumatized|pneumatised,
+        hepatopetal, antegrade, well distended, anteverted, congruent
     """,
     # Abnormal when absent.
     "expected": """
@@ -63,7 +66,8 @@ CUES = {
     "join": "and, &, as well as, plus; or, nor, /, and / or; versus, vs",
     "with": """
         with, along|together|associated with, containing, causing, resulting in, producing,
-        accompanied by, in addition to, due|secondary|related to, because of, caused by, including
+        accompanied by, in addition to, due|secondary|related|owing to, because of, caused by,
+        including, revealing, unmasking, uncovering, leaving
     """,
     "means": """
         consistent|compatible with, in keeping with, represent*, reflect*, indicat*, diagnostic of
@@ -101,7 +105,9 @@ CUES = {
     """,
     "change": """
         new, newly, developed, developing, development, interval appearance;
+        recurred, reaccumulated, reappeared, returned;
         worse, worsen*, increasing, enlarging, growing, grown, growth, larger, progress*, bigger,
+        doubled, tripled,
         interval increase|enlargement, increase|increased in size, has|have increased|enlarged;
         better, improv*, decreasing, resolving, smaller, interval decrease, has|have decreased,
         decrease|decreased in size,
@@ -131,7 +137,7 @@ CUES = {
         passive;
         increased, increase; decreased, decrease, reduced, diminished; low; high; discrete;
         solitary, single; two; three; four; five; six; dual; early; wedge; horizontal; punctate;
-        thin; circumscribed;
+        thin, thin walled; circumscribed;
         subcentimeter; radiopaque, radiodense; metallic; fat|fluid containing|filled; confluent;
         biventricular;
         above; below, beneath, under; anterolateral; posterolateral; bridging, flowing
@@ -139,7 +145,8 @@ CUES = {
     # Says that something is wrong, but not what.
     "wrong": "abnormal, abnormality, abnormally, disease, process, pathology, finding, change",
     "filler": """
-        even, continuous, visceral,
+        even, continuous, visceral, no|without doubt|question, showed, revealed,
+        previously|formerly normal|clear|unremarkable|intact|patent,
         as, also, than, more, most, less, greater, very, so, such, any, all, each, other, another,
         both, only, now, still, then, here, where, when, whose, what, well, much, about, around,
         approximately, up, out, down, off, near, through, across, between, toward, adjacent,

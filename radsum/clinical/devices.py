@@ -23,7 +23,8 @@ def is_misplaced(conditions: set[str], tokens: list[Token]) -> bool:
     if "tube" in conditions:
         if "enteric" in places:
             reached = places & {"stomach", "duodenum", "bowel", "diaphragm"}
-            return "bronchus" in places or bool(places & _NEVER_FOR_FEEDING and not reached)
+            astray = "bronchus" in places or "not" in values  # "...does not reach the stomach"
+            return astray or bool(places & _NEVER_FOR_FEEDING and not reached)
         if places & {"bronchus", "esophagus"}:
             return True
         if "carina" in places:

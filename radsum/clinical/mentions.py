@@ -1,5 +1,6 @@
 """The abnormalities that a sentence mentions, each bound to its own side, size and place."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,6 +28,13 @@ _DATED_BY_PRIOR = frozenset(
 )
 _TECHNIQUE = frozenset(
     {"obtained", "performed", "acquired", "administration", "rotated", "submitted"}
+)
+# In such a sentence an unknown word is a name or a date, not a finding.
+_CLERICAL = re.compile(
+    r"^\W*(?:comparison|compared) (?:is|was) made\b[^,;]*$"
+    r"|\b(?:discussed|communicated|notified|conveyed|relayed|paged|(?:tele)?phoned?)\b.*"
+    r"\b(?:dr|md|nurse|physician|team|provider|\d\d?:\d\d)\b",
+    re.I,
 )
 _LONGEST_CACHED = 400
 
@@ -67,7 +75,10 @@ def parse(text: str) -> Sentence:
 
 
 def _parse(text: str) -> Sentence:
-    clauses = read_clauses(tokenize(text))
+    tokens = tokenize(text)
+    if len(text) <= _LONGEST_CACHED and _CLERICAL.search(text):
+        tokens = [t._replace(kind="filler") if t.kind == "unknown" else t for t in tokens]
+    clauses = read_clauses(tokens)
     heads = [_heads(clause) for clause in clauses]
     mentions: list[Mention] = []
     for at, members in _owned_clauses(clauses, heads).items():
@@ -117,6 +128,7 @@ def _heads(clause: Clause) -> list[Token]:
         for token in clause.tokens
         if (token.kind == "wrong" and token.value not in ("finding", "change", "process"))
         or (token.value in altered and token.kind == "quality")
+        or (token[:2] == ("change", "worse") and places and clause.joiner == "break")
     ][:1]
 
 

@@ -80,6 +80,8 @@ def _name_subject(fact: Fact, heading: tuple[Sentence, Clause] | None, is_chest:
         gap = sentence.text[sentence.clauses[first - 1].end : sentence.clauses[first].start]
         if _EXCEPTION.search(gap):
             heading = (sentence, sentence.clauses[first - 1])
+    if first > 0 and sentence.clauses[first].tokens[0].kind == "verb":
+        heading = (sentence, sentence.clauses[first - 1])  # "...and contains a mass"
     if heading is None:
         return
     source, clause = heading

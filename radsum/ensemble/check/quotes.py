@@ -13,6 +13,7 @@ _SEEN = r"(?:seen|noted|identified|present|demonstrated|visuali[sz]ed|evident|ap
 _ASIDES = r"(?:(?:again|also|now|still|once again) )*"
 _VIEW_WORD = r"(?:the|an?|and|pa|ap|frontal|lateral|portable|single|two|chest|follow-?up|current)"
 _STUDY = r"(?:views?|images?|radiographs?|exam\w*)"
+_DANGLING = r"(?:of|in|the|with|and|or|to|at|on|from|since|an?|is|are|which|most|needs|requires)"
 _PADDING = tuple(
     (re.compile(pattern, re.I), replacement)
     for pattern, replacement in (
@@ -33,7 +34,7 @@ _PADDING = tuple(
         (rf" (?:is|are) {_ASIDES}{_SEEN}\b(?! to\b)", ""),
         (r"^without\b", "no"),
         (r"\bapproximately ", ""),
-        (r"(?: (?:of|in|the|with|and|or|to|at|on|from|since|an?|is|are|which|most))+$", ""),
+        (rf"(?: {_DANGLING})+$", ""),
     )
 )
 _ABBREVIATION = re.compile(

@@ -54,7 +54,8 @@ class Support:
     def __init__(self, findings: Findings, required: list[Fact]) -> None:
         self._findings = findings
         self._required = required
-        self._urgent = any(fact.urgent for fact in required)
+        # Which findings leave a study "not acute" is known only for the chest.
+        self._urgent = any(fact.urgent or not findings.is_chest for fact in required)
         self._by_name: defaultdict[str, list[Fact]] = defaultdict(list)
         for fact in findings.facts:
             for name in (fact.mention.condition, *IMPLIES.get(fact.mention.condition, ())):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...clinical.devices import DEVICES
 from ...clinical.mentions import NOTHING, Mention
 
-PRESSING = frozenset({"new", "worse", "acute"})
+PRESSING = frozenset({"new", "recurred", "worse", "acute"})
 # Serious when fresh, but radiologists may pass over one that is healed or calcified.
 _CAN_SETTLE = frozenset({"fracture", "nodule", "injury", "adenopathy", "pneumonia", "tuberculosis"})
 # Still reported when unchanged, but then compatible with "no acute finding".
