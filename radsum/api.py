@@ -14,6 +14,7 @@ from .errors import InputError, RadsumError
 from .registry.refs import CHAMPION
 
 if TYPE_CHECKING:
+    from .registry.history import Version
     from .steps.result import RunResult
 
 __all__ = ["InputError", "Model", "RadsumError", "Report", "load", "run", "summarize", "versions"]
@@ -54,7 +55,9 @@ def run(
             layers.append(Layer(option, {"data": {key: paths}}))
     if corpus:
         documents = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
-        layers.append(Layer("--corpus", {"data": {"corpus": list(map(os.fspath, documents))}}))
+        layers.append(
+            Layer("--corpus", {"data": {"corpus": [os.fspath(each) for each in documents]}})
+        )
     layers += [override_layer(key, value) for key, value in (settings or {}).items()]
 
     chosen = build_settings(layers)
@@ -80,3 +83,11 @@ def summarize(
     rows = read_input(reports, read)
     first = list(islice(rows, 1))  # A bad path is found before the model is loaded.
     return load(model).draft(chain(first, rows))
+
+
+def versions() -> list["Version"]:
+    """The ensemble's versions with their aliases, scores and verdicts, oldest first."""
+    from .registry.history import list_versions
+    from .registry.store import Store
+
+    return list_versions(Store.open())

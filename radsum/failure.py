@@ -1,6 +1,5 @@
 """Turns any exception into one that is safe to show: a library's message may quote a report."""
 
-import errno
 import os
 import traceback
 from pathlib import Path
@@ -15,7 +14,7 @@ def safe_error(error: BaseException) -> RadsumError:
     if isinstance(error, RadsumError):
         return error
     cause = type(error).__name__
-    if isinstance(error, OSError) and error.errno in errno.errorcode:
+    if isinstance(error, OSError) and isinstance(error.errno, int):
         cause += f" ({os.strerror(error.errno)})"
     frames = traceback.extract_tb(error.__traceback__)
     ours = [frame for frame in frames if Path(frame.filename).is_relative_to(_PACKAGE)]

@@ -37,3 +37,14 @@ def trained(tmp_path_factory, tiny_config):
     site.write_source("narrative", 120)
     site.first = site.run()
     return site
+
+
+@pytest.fixture(scope="session")
+def retrained(trained):
+    """The same Site after a run with more reports in its small source, awaiting approval."""
+    from sites import marked_reports, write_reports
+
+    more = write_reports(trained.folder / "more.jsonl", marked_reports("narrative", 150))
+    options = ("--source", f"narrative={more}", "--set", "promotion.approval=manual")
+    trained.second = trained.run(*options)
+    return trained

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,8 +12,11 @@ import yaml
 
 from radsum.data.dataset import report_fields
 from radsum.data.sample import sample_reports
+from radsum.data.workspace import FolderWorkspace
+from radsum.registry.store import Store
 
 RADSUM = Path(sys.executable).with_name("radsum")
+LENIENT = {"min_reports": 5, "baseline_lead": -1, "least_margin": 1}  # Tiny models, on few reports.
 MARKER = "zqxmarker"  # Stands for patient text.
 
 
@@ -40,8 +44,20 @@ class Site:
         self.folder = folder
         self.home = folder / ".radsum"
         self.env = os.environ | {"RADSUM_HOME": str(self.home), "OMP_NUM_THREADS": "1"}
-        self.config = config | {"data": {"sources": {}}}
+        self.config = config | {"data": {"sources": {}}, "promotion": LENIENT}
         self.stderr = ""  # Of every command so far.
+
+    def copy(self, folder):
+        """A Site with a ledger and a database of its own, and the same stored models."""
+        other = Site(folder, {})
+        shutil.copytree(self.home / "workspace", other.home / "workspace")
+        shutil.copy(self.home / "mlflow.db", other.home)
+        return other
+
+    def store(self):
+        return Store(
+            f"sqlite:///{self.home / 'mlflow.db'}", FolderWorkspace(self.home / "workspace")
+        )
 
     def write_source(self, style, count):
         path = write_reports(self.folder / f"{style}.jsonl", marked_reports(style, count))
@@ -65,10 +81,7 @@ class Site:
         return json.loads(self.radsum("run", "config.yaml", "--json", *arguments).stdout)
 
     def mlflow(self):
-        from mlflow import MlflowClient
-
-        uri = f"sqlite:///{self.home / 'mlflow.db'}"
-        return MlflowClient(uri, uri)
+        return self.store().client
 
     def versions(self):
         return {(each.name, int(each.version)) for each in self.mlflow().search_model_versions()}
