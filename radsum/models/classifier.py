@@ -32,7 +32,12 @@ class TextClassifier(nn.Module):
     ) -> None:
         super().__init__()
         self.encoder = load_weights(
-            AutoModel, start, hidden_dropout_prob=dropout, attention_probs_dropout_prob=0.0
+            AutoModel,
+            start,
+            hidden_dropout_prob=dropout,
+            attention_probs_dropout_prob=0.0,
+            # The CPU's fused kernel trains at half the speed in bf16.
+            attn_implementation="sdpa" if torch.cuda.is_available() else "eager",
         )
         self.head = nn.Linear(self.encoder.config.hidden_size, classes)
         self._positive_weights = positive_weights
