@@ -10,7 +10,7 @@ from ctranslate2.converters import TransformersConverter
 
 from ..clinical.words import shared_terms
 from ..data.report import Report
-from .inputs import load_tokenizer, tidy, token_ids
+from .inputs import load_tokenizer, tidy, token_names
 from .pretrained import load_weights
 from .runtime import HEAD_FILE, LIMITS_FILE
 
@@ -33,8 +33,7 @@ def export_summarizer(
     tokenizer = load_tokenizer(trained)
 
     def spelled(texts: Sequence[str]) -> list[list[str]]:
-        sequences = token_ids(tokenizer, texts, framed=False)
-        return [[tokenizer.id_to_token(token) for token in tokens] for tokens in sequences]
+        return token_names(tokenizer, texts, framed=False)
 
     def lines() -> Iterator[str]:
         shared = shared_terms(reports, lambda report: spelled([tidy(report.impression)])[0])

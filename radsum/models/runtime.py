@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .decoding import DecodingSettings
-from .inputs import load_tokenizer, token_ids
+from .inputs import load_tokenizer, token_ids, token_names
 
 HEAD_FILE = "head.npy"
 LIMITS_FILE = "limits.json"
@@ -44,10 +44,7 @@ class Decoder:
 
     def decode(self, texts: Sequence[str], settings: DecodingSettings) -> list[list[Hypothesis]]:
         """Each text's hypotheses in beam order."""
-        sources = [
-            [self._tokenizer.id_to_token(token) for token in tokens]
-            for tokens in token_ids(self._tokenizer, texts, framed=True)
-        ]
+        sources = token_names(self._tokenizer, texts, framed=True)
         results = self._translator.translate_batch(
             sources,
             target_prefix=[["<s>"]] * len(sources),

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from ..errors import InputError
 from ..models.classifier import LabelledTexts, TextClassifier, save_classifier
 from ..models.inputs import load_tokenizer, token_ids
 from ..models.packed import PackedBart, PackedPairs
@@ -151,6 +152,8 @@ class DenoiseTask:
     def __init__(self, start: Path, objective: Denoise, data: Sequence[Rows]) -> None:
         self._tokenizer = load_tokenizer(start)
         mask = self._tokenizer.token_to_id("<mask>")
+        if mask is None:
+            raise InputError("Pretraining needs a base model whose tokenizer has <mask>.")
         self._corruptor = Corruptor(objective.settings, mask)
         self._writer = _Writer(
             start, objective.settings, data, lambda row: [[mask], *self._tokenize(row)]
@@ -224,7 +227,7 @@ class ClassifyTask:
             truth, guess = labels[:, None] == classes, scores.argmax(1, keepdim=True) == classes
         # As in the paper: F1 of each class's presence and absence, averaged.
         score = float(np.mean([*chain(_f1(truth, guess), _f1(~truth, ~guess))]))
-        return {"loss": sum(losses).item() / len(rows), "score": score}
+        return {"loss": float(sum(losses)) / len(rows), "score": score}
 
     def save(self, weights: Mapping[str, Tensor], folder: Path) -> None:
         name = "encoder.embeddings.word_embeddings.weight"

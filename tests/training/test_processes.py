@@ -4,9 +4,12 @@ import signal
 
 import pytest
 import torch
-from jobs import CHECKPOINT, RANKS, Jobs
+from jobs import CHECKPOINT, PAIRS, RANKS, SETTINGS, Jobs
+from tiny import tiny_bert
 
 from radsum.data.workspace import open_workspace
+from radsum.training.job import Classify
+from radsum.training.settings import RouterSettings
 
 LONG = {"epochs": 10, "checkpoint_minutes": 0}
 
@@ -68,3 +71,13 @@ def test_sigterm_saves_and_several_ranks_resume(jobs, alone):
     resumed = jobs.torchrun("two", epochs=LONG["epochs"], zero_stage=3)
     assert 0 < resumed.resumed_at < resumed.steps
     assert_same_training(resumed, jobs.logits("two"), alone)
+
+
+def test_a_classifier_trains_in_bf16_with_offload(jobs):
+    jobs.start = tiny_bert(jobs.root / "bert")
+    rows = [(text, kind) for pair in PAIRS for kind, text in enumerate(pair)]
+    changes = {"precision": "bf16", "offload": True, "zero_stage": 3, "learning_rate": 3e-3}
+    settings = RouterSettings(**SETTINGS | changes | {"epochs": 4, "keep": "best"})
+    fitted = jobs.torchrun("zero", objective=Classify(settings=settings, classes=3), rows=rows)
+    assert fitted.after["score"] == 1
+    assert fitted.after["loss"] < fitted.before["loss"] / 2
