@@ -1,10 +1,12 @@
 """SHA-256 of files and folders. A registered ensemble carries a copy, so: stdlib only."""
 
 import hashlib
+import io
 import json
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import BinaryIO, cast
 
 
 def bytes_digest(content: bytes) -> str:
@@ -15,9 +17,13 @@ def json_digest(value: object) -> str:
     return bytes_digest(json.dumps(value, sort_keys=True).encode())
 
 
+def stream_digest(stream: BinaryIO) -> str:
+    return hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest()
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return stream_digest(file)
 
 
 def file_digests(folder: Path) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Checks the ledger, the models' files and the aliases against each other. It changes nothing."""
 
-import hashlib
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from ..data.digests import bytes_digest, differing_files, file_digests
+from ..data.digests import bytes_digest, differing_files, file_digests, stream_digest
 from ..data.workspace import MissingError, disk_errors
 from ..errors import InputError, RadsumError
 from ..schema import Frozen
@@ -102,7 +101,7 @@ class _Inspector:
             self._seen_splits.add(digest)
             try:
                 with self._store.workspace.open_blob(digest) as blob:
-                    if hashlib.file_digest(blob, "sha256").hexdigest() != digest:  # type: ignore[arg-type]
+                    if stream_digest(blob) != digest:
                         yield f"{ref}: its data snapshot {digest[:12]} was changed."
             except MissingError:
                 yield f"{ref}: its data snapshot {digest[:12]} was removed."

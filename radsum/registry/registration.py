@@ -1,10 +1,13 @@
 """Stores a model with its record, and gives it a version."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..data.dataset import Dataset, Split
 from ..data.digests import file_digests, json_digest
+from ..data.workspace import MissingError
 from ..errors import RadsumError
 from .artifacts import local_path, put_files, scratch_folder, write_pyfunc, write_text
 from .lineage import lineage_of
@@ -26,6 +29,9 @@ from .pyfunc_model import FILES, RECORD, VERSION
 from .records import Origin, Record
 from .refs import CHALLENGER, ENSEMBLE, Candidate, Check, ModelRef
 from .store import Store
+
+if TYPE_CHECKING:
+    from mlflow.entities.model_registry import ModelVersion
 
 
 def log_model(
@@ -82,17 +88,18 @@ def register_model(
     record = record_of(store, candidate)
     same = {DIGEST_TAG: candidate.digest, IDENTITY_TAG: record.origin.identity}
     store.ensure_model(record.name)
-    earlier = (
-        version
-        for version in versions(store, record.name)
-        if same.items() <= version.tags.items() and FREED_TAG not in version.tags
-    )
-    version = next(earlier, None) or store.client.create_model_version(
-        record.name,
-        candidate.uri,
-        candidate.run_id,
-        tags={**(tags or {}), **same, RECORD_TAG: record_digest(store, candidate)},
-    )
+
+    def matching() -> list["ModelVersion"]:
+        found = versions(store, record.name)
+        return [v for v in found if same.items() <= v.tags.items() and FREED_TAG not in v.tags]
+
+    if not matching():
+        all_tags = {**(tags or {}), **same, RECORD_TAG: record_digest(store, candidate)}
+        store.client.create_model_version(record.name, candidate.uri, candidate.run_id, all_tags)
+    version, *repeats = matching()
+    for repeat in repeats:  # Runs that race all take the first version, so nobody has these.
+        with suppress(MissingError):
+            store.client.delete_model_version(repeat.name, repeat.version)
     ref = ref_of(version)
     if record.name == ENSEMBLE:
         write_text(store, str(version.source), VERSION, str(ref.version))

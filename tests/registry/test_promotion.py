@@ -2,11 +2,13 @@ import json
 from itertools import pairwise
 
 import pytest
+from registry.test_gate import CASE, Team
 from registry_kit import exit_code, fork, judge, offer, radsum, version
 
 from radsum.errors import InputError
-from radsum.registry import models
+from radsum.registry import gate_safety, models
 from radsum.registry.audit import audit
+from radsum.registry.history import evaluation_page
 from radsum.registry.ledger import Ledger, current_state
 from radsum.registry.promotion import decide, promote, rollback, set_hold
 
@@ -108,6 +110,27 @@ def test_a_candidate_is_judged_again_if_the_champion_changed_but_not_for_other_e
     assert decide(embedded, slow, judge_slowly, "automatic").decision == "rejected"
     assert rivals == [None, quick]
     assert models.champion(embedded) == quick
+
+
+def test_a_late_approval_goes_through_the_real_gate_again(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(gate_safety, "safety_cases", lambda: [CASE])
+    team = Team(tmp_path)
+    right = team.right | {CASE.id: "Lung mass."}
+    radsum("hold", "--reason", "Review first.")
+    first, second = (team.submit(team.train(name, right)).candidate for name in ("one", "two"))
+    approvals = [radsum("promote", number, "--reason", "Reviewed.") for number in (2, 1)]
+    assert [(each.exit_code, "Judging" in each.stderr) for each in approvals] == [
+        (0, False),
+        (0, True),
+    ]
+    assert Ledger.read(store).last_verdict(first).verdict.baseline == second
+    assert b"ROUGE-L" in evaluation_page(store, first)
+
+    leak = [team.dataset.sources["narrative"].test]
+    refused = team.submit(team.train("always normal", {}, part_trained_on=leak))
+    failures = {check.name for check in refused.verdict.failures}
+    assert {"not trained on test reports", "safety cases"} <= failures
+    assert (refused.decision, refused.champion) == ("rejected", first)
 
 
 def test_eight_racing_promoters_leave_one_history(store):

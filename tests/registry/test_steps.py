@@ -85,7 +85,8 @@ def test_parallel_steps_can_be_the_first_to_open_the_store(embedded, tmp_path, m
     monkeypatch.chdir(tmp_path)
     racers = [fork(lambda: part(start_run(SETTINGS), "radsum-router", "w")) for _ in range(4)]
     assert list(map(exit_code, racers)) == [0] * 4
-    assert models.resolve(Store.open(), "challenger", "radsum-router").version >= 1
+    assert models.resolve(Store.open(), "challenger", "radsum-router").version == 1
+    assert len(models.versions(Store.open())) == 1
     assert not (tmp_path / "mlruns").exists()
 
 
