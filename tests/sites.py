@@ -17,6 +17,7 @@ from radsum.registry.store import Store
 
 RADSUM = Path(sys.executable).with_name("radsum")
 LENIENT = {"min_reports": 5, "baseline_lead": -1, "least_margin": 1}  # Tiny models, on few reports.
+LETTERS = str.maketrans("0123456789", "bcfhjkmpqw")
 MARKER = "zqxmarker"  # Stands for patient text.
 
 
@@ -25,7 +26,7 @@ def marked_reports(style, count, seed=0):
     for place, report in enumerate(sample_reports(style, count, seed)):
         report = replace(report, id=MARKER + report.id, patient_id=MARKER + report.patient_id)
         if place % 3 == 0:
-            name = f"{MARKER}{style[0]}{place}"
+            name = f"{MARKER}{style[0]}{place}x".translate(LETTERS)
             report = replace(
                 report,
                 findings=f"{report.findings} Discussed with {name}.",
