@@ -17,7 +17,7 @@ admin_username = admin
 database_uri = $(printf %s "$MLFLOW_BACKEND_STORE_URI" | sed 's/%/%%/g')
 auth_cache_ttl_seconds = 60
 INI
-export MLFLOW_AUTH_CONFIG_PATH MLFLOW_DISABLE_TELEMETRY=true
+export MLFLOW_AUTH_CONFIG_PATH MLFLOW_DISABLE_TELEMETRY=true MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR=false
 export MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false MLFLOW_ENABLE_AI_GATEWAY=false
 
 # Under gunicorn MLflow serves tracking alone, without its assistant, which runs tools on this host.

@@ -162,7 +162,7 @@ def free_ports(*names: str) -> dict[str, int]:
 
 def stop(process: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-        os.killpg(process.pid, signal.SIGTERM)
+        os.killpg(process.pid, signal.SIGINT)  # On SIGTERM they wait for idle clients.
         process.wait(30)
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)

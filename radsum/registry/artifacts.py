@@ -90,7 +90,7 @@ def verified_folder(store: Store, uri: str, digest: str, what: str) -> Path:
         shutil.rmtree(kept, ignore_errors=True)
     with opened(store, uri, FILES) as folder:
         if not folder.is_dir():
-            raise MissingError(f"The files of {what} are gone; `radsum gc` frees old ones.")
+            raise MissingError(f"The files of {what} are gone. Run `radsum audit`.")
         if digests.folder_digest(folder) != digest:
             raise RadsumError(f"The files of {what} don't match its digest. Run `radsum audit`.")
         if kept and not kept.exists():

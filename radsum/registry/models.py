@@ -96,6 +96,8 @@ def location(store: Store, model: Model) -> str:
 
 def fetch(store: Store, ref: Model) -> Path:
     """The folder as it was registered, verified against its digest. Don't write to it."""
+    if isinstance(ref, ModelRef) and FREED_TAG in version_of(store, ref).tags:
+        raise MissingError(f"The files of {ref} are gone: `radsum gc` freed them.")
     return verified_folder(store, location(store, ref), ref.digest, str(ref))
 
 

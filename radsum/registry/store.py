@@ -35,7 +35,7 @@ _MLFLOW_DEFAULTS = {
 }
 _CAUSES = {
     "UNAUTHENTICATED": "sign-in failed; set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD",
-    "PERMISSION_DENIED": "this account lacks the permission",
+    "PERMISSION_DENIED": "this account lacks the permission, or the server refuses this host name",
     "INTERNAL_ERROR": "it is unreachable or failing",
     "TEMPORARILY_UNAVAILABLE": "its database is unreachable, locked or out of space",
 }

@@ -1,6 +1,7 @@
 """Each test gets an empty store: the embedded one, or a real server on PostgreSQL and SeaweedFS."""
 
 import itertools
+import os
 import shlex
 import shutil
 import subprocess
@@ -67,4 +68,11 @@ def served(tmp_path, monkeypatch, server):
 
 @pytest.fixture(params=["embedded", "served"])
 def store(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["embedded", "served"])
+def store_for_long_test(request):
+    if request.param == "served" and not os.environ.get("RADSUM_TEST_FULL_SIZE"):
+        pytest.skip("slow on a server: set RADSUM_TEST_FULL_SIZE=1")
     return request.getfixturevalue(request.param)

@@ -12,7 +12,8 @@ from radsum.registry.gc import collect, find_garbage
 from radsum.steps.run import finish_run, start_run
 
 
-def test_it_shows_then_frees_only_what_is_old_and_not_spared(store):
+def test_it_shows_then_frees_only_what_is_old_and_not_spared(store_for_long_test):
+    store = store_for_long_test
     past = pipeline("past", patients="a").champion
     rejected = version("rejected", patients="r")
     offer(rejected, passed=False)

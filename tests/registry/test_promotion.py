@@ -24,7 +24,8 @@ def champions(store):
     return {name.removeprefix("radsum-"): number for name, number in found.items() if number}
 
 
-def test_a_rollback_restores_the_parts_and_holds_promotion(store):
+def test_a_rollback_restores_the_parts_and_holds_promotion(store_for_long_test):
+    store = store_for_long_test
     first, second = version("one"), version("two", extra_part="radsum-router")
     offer(first)
     offer(second, best=True)

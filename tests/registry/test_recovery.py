@@ -69,7 +69,7 @@ def test_a_kill_at_any_point_of_a_run_a_promotion_or_a_rollback(store):
 
 
 class Line:
-    """A relay to the server that the test can cut."""
+    """A reverse proxy for the server that the test can cut."""
 
     def __init__(self, port):
         self.up, self.port = True, port
@@ -83,11 +83,12 @@ class Line:
                 threading.Thread(target=self.relay, args=[near], daemon=True).start()
 
     def relay(self, near):
+        hosts = [b"Host: 127.0.0.1:%d" % port for port in (near.getsockname()[1], self.port)]
         with suppress(OSError), near, socket.create_connection(("127.0.0.1", self.port)) as far:
             for end in (near, far):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while (data := (end := select([near, far], [], [])[0][0]).recv(65536)) and self.up:
-                (far if end is near else near).sendall(data)
+                (far if end is near else near).sendall(data.replace(*hosts))
 
 
 @pytest.fixture
