@@ -1,5 +1,7 @@
 """Components pass small references as JSON strings. This calls a step with them."""
 
+import atexit
+import gc
 import signal
 from collections.abc import Callable
 from typing import get_type_hints
@@ -23,6 +25,7 @@ def call(step: Callable[..., object], **encoded: str) -> str:
     A failure ends the process without a traceback, which could quote a report.
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that cleanups run.
+    atexit.register(gc.freeze)  # Collecting MLflow's modules at exit slows every step.
     types = get_type_hints(step)
     arguments = {}
     try:
