@@ -146,6 +146,7 @@ CUES = {
     "wrong": "abnormal, abnormality, abnormally, disease, process, pathology, finding, change",
     "filler": """
         even, continuous, visceral, no|without doubt|question, showed, revealed,
+        some|most|many|several of which appear|are|look old|healed|chronic|remote|calcified,
         previously|formerly normal|clear|unremarkable|intact|patent,
         as, also, than, more, most, less, greater, very, so, such, any, all, each, other, another,
         both, only, now, still, then, here, where, when, whose, what, well, much, about, around,

@@ -139,7 +139,7 @@ def _owned_clauses(clauses: list[Clause], heads: list[list[Token]]) -> dict[int,
     owner = None
     for at, clause in enumerate(clauses):
         asserted = clause.status in ASSERTED and (not clause.normal or "finding" in clause.kinds)
-        if clause.joiner == "break":
+        if clause.joiner == "break" and not _sets_the_scene(clauses, at):
             waiting = []
         if heads[at]:
             owned[at] = [*waiting, at] if asserted else [at]
@@ -147,7 +147,7 @@ def _owned_clauses(clauses: list[Clause], heads: list[list[Token]]) -> dict[int,
             owner = at if asserted else owner
         elif not asserted:
             waiting = [] if clause.normal else waiting
-        elif owner is None or _describes_next(clauses, at):
+        elif owner is None or _describes_next(clauses, at) or _sets_the_scene(clauses, at + 1):
             waiting.append(at)
         elif clause.joiner != "break" or "place" not in clause.kinds:
             owned[owner].append(at)
@@ -186,6 +186,16 @@ def _unnamed_head(clauses: list[Clause], at: int) -> Token | None:
 def _is_technique(clause: Clause) -> bool:
     values = {token.value for token in clause.tokens}
     return bool(values & _TECHNIQUE) and not values & SHOWS
+
+
+def _sets_the_scene(clauses: list[Clause], at: int) -> bool:
+    """Whether the clause before only places this one: "In the left lung there is a nodule"."""
+    return (
+        0 < at < len(clauses)
+        and clauses[at].tokens[0].kind == "there"
+        and clauses[at - 1].tokens[0].kind == "preposition"
+        and clauses[at - 1].kinds.isdisjoint(("verb", "before"))
+    )
 
 
 def _describes_next(clauses: list[Clause], at: int) -> bool:

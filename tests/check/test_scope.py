@@ -28,3 +28,23 @@ def test_a_finding_is_required(sentence, patterns):
 @pytest.mark.parametrize("sentence", [sentence for sentence, patterns in ROWS if patterns == "-"])
 def test_nothing_is_required(sentence):
     assert required(sentence) == ""
+
+
+@pytest.mark.parametrize(
+    ("findings", "draft", "served"),
+    [
+        (
+            "Right basal atelectasis or infiltrate.",
+            "No acute cardiopulmonary abnormality.",
+            "Right basal atelectasis or infiltrate.",
+        ),
+        (
+            "Blunted left costophrenic angle, which may represent an effusion.",
+            "This may represent an effusion.",
+            "Blunted left costophrenic angle, which may represent an effusion.",
+        ),
+        ("In the left lung there is a mass.", "Mass.", "In the left lung there is a mass."),
+    ],
+)
+def test_a_draft_keeps_no_false_comfort_and_loses_no_place(findings, draft, served):
+    assert Checker(Profile()).read(findings).repair(draft).text == served

@@ -18,7 +18,7 @@ from .support import Support, covers
 # A finding is required when the source's radiologists report it at least this often. The bar is
 # lower for the 14 observations, where an omission costs more than a needless line.
 REQUIRED_CHANCE = 0.65
-REQUIRED_CHANCE_OF_OBSERVATION = 0.22
+REQUIRED_CHANCE_OF_OBSERVATION = 0.1
 REQUIRED_CHANCE_IF_ACUTE = 0.25
 CONCISE_WORDS = 28
 # A list number that lost its stop, or a word written twice.

@@ -124,7 +124,9 @@ def _link(previous: list[Fact], current: list[Fact], sentence: Sentence, span: S
 
 def _fact(mention: Mention, beside: list[Mention], sentence: Sentence, span: Span) -> Fact:
     nearby = [other for other in beside[:_MOST_NEIGHBOURS] if other is not mention]
-    serious, urgent, qualifies, key = weigh(mention, nearby)
+    serious, urgent, qualifies, key = weigh(
+        mention, sentence.text[mention.start : mention.end], nearby
+    )
     return Fact(mention, sentence, span, dict(mention.context), key, serious, urgent, qualifies)
 
 

@@ -32,6 +32,7 @@ _PADDING = tuple(
             "",
         ),
         (rf" (?:is|are) {_ASIDES}{_SEEN}\b(?! to\b)", ""),
+        (r"^and ", ""),
         (r"^without\b", "no"),
         (r"\bapproximately ", ""),
         (rf"(?: {_DANGLING})+$", ""),

@@ -42,6 +42,7 @@ def covers(claim: Mention, fact: Fact) -> bool:
     return (
         claim.condition == stated.condition
         and all(stated.detail(kind) <= claim.context.get(kind, NOTHING) for kind in _EXACT)
+        and stated.context.get("side", NOTHING) <= claim.context.get("side", NOTHING)
         and fact.sequel is None
         and not fact.subject
         and stated.detail("place") - BROAD <= claim.context.get("place", NOTHING)
@@ -300,6 +301,9 @@ def _stutters(clause: Clause) -> bool:
     said += [
         token[:2] for token in clause.tokens if token.kind == "change" and token.value != "acute"
     ]
+    kinds = [token.kind for token in clause.tokens]
+    if kinds[:2] == ["no", "preposition"] or clause.tokens[0].value in ("this", "these", "it"):
+        return True  # Its subject is missing.
     last = clause.tokens[-1]
     hanging = last.kind in ("preposition", "article", "no") or last[:2] == ("change", "acute")
     return (

@@ -1,5 +1,6 @@
 """How much an abnormality matters, judged from its own sentence. Nothing here is learned."""
 
+import re
 from typing import NamedTuple
 
 from ...clinical.devices import DEVICES
@@ -15,6 +16,7 @@ _SHADOWS = frozenset({"opacity", "density", "thickening"})
 _BENIGN = frozenset({"granuloma", "calcification", "artifact"})
 _EXPLAINS_SHADOW = _BENIGN | {"scarring", "atelectasis", "crowding", "fibrosis", "hernia"}
 _ALARMS = frozenset({"pneumonia", "consolidation", "edema", "aspiration"})
+_NAMES_DISEASE = re.compile("infiltrat|disease|process", re.I)  # Unlike a bare "opacity".
 _SUSPICIOUS = frozenset({"spiculat", "tumor", "metastasis", "cavity", "mass"})
 # These words mean little without a place, so the profile counts each place apart.
 _GENERAL = frozenset({"enlargement", "widening", "dilation", "thickening", "fluid", "gas"})
@@ -28,7 +30,7 @@ class Weight(NamedTuple):
     key: str
 
 
-def weigh(mention: Mention, nearby: list[Mention]) -> Weight:
+def weigh(mention: Mention, wording: str, nearby: list[Mention]) -> Weight:
     """`nearby` are the other abnormalities that its sentence asserts."""
     change = mention.context.get("change", NOTHING)
     pressing = bool(mention.detail("change") & PRESSING) and change != {"old"}
@@ -45,7 +47,7 @@ def weigh(mention: Mention, nearby: list[Mention]) -> Weight:
         serious, urgent = not settled, not (settled or quiet)
     else:
         serious = not qualifies and (pressing or _is_sizeable(mention))
-        urgent = pressing or (not qualifies and _may_be_acute(mention, nearby))
+        urgent = pressing or (not qualifies and _may_be_acute(mention, wording, nearby))
     return Weight(serious, urgent, qualifies, _key(mention, settled, urgent))
 
 
@@ -73,7 +75,7 @@ def _is_sizeable(mention: Mention) -> bool:
     return measured or bool(grade & {"moderate", "severe"})
 
 
-def _may_be_acute(mention: Mention, nearby: list[Mention]) -> bool:
+def _may_be_acute(mention: Mention, wording: str, nearby: list[Mention]) -> bool:
     severe = "severe" in mention.detail("grade")
     if mention.condition == "atelectasis":
         return severe or (
@@ -85,7 +87,8 @@ def _may_be_acute(mention: Mention, nearby: list[Mention]) -> bool:
         return False
     others = {other.condition for other in nearby}
     if mention.condition in _SHADOWS:
-        explained = bool(others & _EXPLAINS_SHADOW) and not others & _ALARMS
+        alarming = others & _ALARMS or _NAMES_DISEASE.search(wording)
+        explained = bool(others & _EXPLAINS_SHADOW) and not alarming
     else:
         explained = mention.tier == "unknown" and any(
             other.tier == "incidental" and other.condition != "surgery" for other in nearby
