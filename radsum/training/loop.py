@@ -46,9 +46,11 @@ class Training:
         else:
             self._engine = SingleEngine(self._task.module, self._settings)
         self._record: Record = record if self._engine.rank == 0 else lambda values, step: None
-        batch_size = self._settings.batch_size
-        self._order = Order(self._rows, batch_size, job.seed, by_length=self._task.by_length)
-        self._steps = math.ceil(self._settings.epochs * len(self._rows) / batch_size)
+        # A batch larger than the data would only repeat it, but every piece needs an example.
+        pieces = self._engine.world * self._settings.accumulation
+        self._batch_size = size = max(min(self._settings.batch_size, len(self._rows)), pieces)
+        self._order = Order(self._rows, size, job.seed, by_length=self._task.by_length)
+        self._steps = math.ceil(self._settings.epochs * len(self._rows) / size)
 
     def run(self) -> Fitted:
         state = self._start()
@@ -80,7 +82,7 @@ class Training:
                         f"Training was stopped at step {step + 1} of {self._steps}. "
                         "The same command resumes it."
                     )
-        rate = (self._steps - first) * self._settings.batch_size / (time.monotonic() - started)
+        rate = (self._steps - first) * self._batch_size / (time.monotonic() - started)
         after = self._end_epoch(state)
         if state.kept:
             self._engine.write(state.kept)
@@ -129,7 +131,7 @@ class Training:
         return mean
 
     def _epochs_done(self, steps: int) -> int:
-        return steps * self._settings.batch_size // len(self._rows)
+        return steps * self._batch_size // len(self._rows)
 
     def _end_epoch(self, state: State) -> dict[str, float]:
         """Validate, and update the weights that will be kept."""
