@@ -12,7 +12,7 @@ demo: $(VENV)/.run
 test: lint pytest
 
 pytest: $(VENV)/.dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 # Training, ZeRO, resuming and decoding at bart-base's size, on whatever device is here.
 device-check: $(VENV)/.dev

@@ -7,10 +7,19 @@ os.environ.update(
     AWS_ACCESS_KEY_ID="testing",
     AWS_SECRET_ACCESS_KEY="testing",
     CHECKPOINT_DISABLE="1",
+    OMP_NUM_THREADS="1",  # Each test process gets one core.
 )
 # A developer's own stores must never be touched.
 for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "RADSUM_WORKSPACE", "AWS_PROFILE"):
     os.environ.pop(name, None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture run in one process, in their written order."""
+    for item in items:
+        group = "trained" if "trained" in item.fixturenames else item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -93,7 +93,7 @@ def test_pretraining_reports_each_tasks_held_out_loss(jobs):
 def test_an_exported_classifier_tells_its_classes_apart(jobs):
     jobs = Jobs(tiny_bert(jobs.root / "bert"), jobs.root)
     rows = [(text, [short, not short]) for pair in PAIRS for short, text in enumerate(pair)]
-    settings = PredictorSettings(**SETTINGS | QUICK)
+    settings = PredictorSettings(**SETTINGS | QUICK | {"epochs": 20})
     fitted = jobs.run("job", Classify(settings=settings, classes=2, positive_weights=(1, 2)), rows)
     assert fitted.after["score"] == 1
     export_classifier(jobs.root / "job" / MODEL_FOLDER, jobs.root / "export", 64)

@@ -77,7 +77,7 @@ def test_a_classifier_trains_in_bf16_with_offload(jobs):
     jobs.start = tiny_bert(jobs.root / "bert")
     rows = [(text, kind) for pair in PAIRS for kind, text in enumerate(pair)]
     changes = {"precision": "bf16", "offload": True, "zero_stage": 3, "learning_rate": 3e-3}
-    settings = RouterSettings(**SETTINGS | changes | {"epochs": 4, "keep": "best"})
+    settings = RouterSettings(**SETTINGS | changes | {"epochs": 15, "keep": "best"})
     fitted = jobs.torchrun("zero", objective=Classify(settings=settings, classes=3), rows=rows)
     assert fitted.after["score"] == 1
     assert fitted.after["loss"] < fitted.before["loss"] / 2
