@@ -167,12 +167,13 @@ CONDITIONS: dict[str, Condition] = {
     "degeneration": Condition(
         "incidental",
         "degenerat*, spondylosis, spondylotic, osteophyt*, arthritic, arthritis, osteoarthr*,"
-        "spur*, callus, arthropathy, dish, senescent, syndesmophyte, djd, desiccation",
+        "spur*, callus, arthropathy, dish, senescent, syndesmophyte, djd, desiccation,"
+        "spondylitic, enthesophyte",
     ),
     "curvature": Condition(
         "incidental",
         "scolio*, dextroscolio*, levoscolio*, kypho*, curvature, dextrocurv*, levocurv*,"
-        "dextroconvex",
+        "dextroconvex, levoconvex, dextro|levo convex, exaggerated thoracic? kyphosis",
     ),
     "osteopenia": Condition("incidental", "osteopeni*, osteoporo*, demineraliz*"),
     "deformity": Condition("incidental", "deformity"),
@@ -182,13 +183,14 @@ CONDITIONS: dict[str, Condition] = {
         "surgery, surgical*, postsurgical, postoperative, postop, post op|operative|surgical,"
         "clip, stent, sternotomy, cabg, bypass, graft*, suture, staple, wire, fusion, fixation,"
         "hardware, screw, prosthe*, arthroplasty, replacement, resect*, repair, implant*,"
-        "vertebroplasty, anchor, surgically absent|removed, thoracotomy",
+        "vertebroplasty, anchor, surgically absent|removed, thoracotomy,"
+        "revascularization, gastric band|banding, tipss, cerclage, kyphoplasty, amputation",
     ),
     "artifact": Condition(
         "incidental",
         "artifact*, artefact*, nipple shadow?, skinfold, skin fold, fat pad, jewelry, piercing,"
         "epicardial|epipericardial|pericardial|mediastinal fat, summation, superimposition,"
-        "azygos lobe|fissure",
+        "azygos lobe|fissure, nipple ring, limbus, cervical|bifid rib",
     ),
     "benign cyst": Condition(
         "incidental", "simple|benign renal|hepatic|cortical|liver? cyst, bone island"

@@ -20,6 +20,9 @@ _NAMES_DISEASE = re.compile("infiltrat|disease|process", re.I)  # Unlike a bare 
 _SUSPICIOUS = frozenset({"spiculat", "tumor", "metastasis", "cavity", "mass"})
 # These words mean little without a place, so the profile counts each place apart.
 _GENERAL = frozenset({"enlargement", "widening", "dilation", "thickening", "fluid", "gas"})
+# However marked these are, the source's radiologists decide whether they are reported.
+_WEAR = frozenset({"degeneration", "atherosclerosis", "tortuosity", "granuloma", "osteopenia"})
+_OUTSIDE_ORGANS = frozenset({"soft tissue", "subcutaneous"})
 _LARGEST_GRANULOMA_MM = 10
 
 
@@ -43,7 +46,14 @@ def weigh(mention: Mention, wording: str, nearby: list[Mention]) -> Weight:
     qualifies = not mention.named and any(_is_adjective_of(mention, other) for other in nearby)
     if mention.tier == "serious":
         stable = mention.condition in _CAN_BE_QUIET and "stable" in change
-        quiet = (healed or stable) and not pressing and mention.condition not in _NEVER_QUIET
+        embedded = mention.condition == "foreign body" and bool(
+            mention.detail("place") & _OUTSIDE_ORGANS
+        )
+        quiet = (
+            (healed or stable or embedded)
+            and not pressing
+            and mention.condition not in _NEVER_QUIET
+        )
         serious, urgent = not settled, not (settled or quiet)
     else:
         serious = not qualifies and (pressing or _is_sizeable(mention))
@@ -70,7 +80,8 @@ def _is_adjective_of(word: Mention, other: Mention) -> bool:
 def _is_sizeable(mention: Mention) -> bool:
     grade = mention.detail("grade")
     if mention.tier == "incidental":
-        return "severe" in grade and "stable" not in mention.detail("change")
+        notable = mention.condition not in _WEAR
+        return notable and "severe" in grade and "stable" not in mention.detail("change")
     measured = "size" in mention.details and mention.condition not in DEVICES
     return measured or bool(grade & {"moderate", "severe"})
 
