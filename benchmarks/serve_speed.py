@@ -51,7 +51,7 @@ def served(*command: str) -> Iterator[str]:
 
 def post(url: str, records: Sequence[Record]) -> float:
     started = time.perf_counter()
-    requests.post(f"{url}/invocations", json={"inputs": records}).raise_for_status()
+    requests.post(f"{url}/invocations", json={"dataframe_records": records}).raise_for_status()
     return time.perf_counter() - started
 
 

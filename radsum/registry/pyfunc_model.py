@@ -28,10 +28,7 @@ class Drafter:
 
     def draft(self, given: Any) -> list[dict[str, Any]]:
         """One row for each of a DataFrame's or a list's, with `error` where it has no findings."""
-        if hasattr(given, "to_dict"):
-            given = given.astype(object).where(given.notna(), None).to_dict("records")
-        rows = [given] if isinstance(given, Mapping) else given
-        reports = [_report(row, number) for number, row in enumerate(rows, 1)]
+        reports = [_report(row, number) for number, row in enumerate(rows_of(given), 1)]
         usable = [report for report in reports if report.findings.strip()]
         drafts = (
             draft
@@ -43,6 +40,25 @@ class Drafter:
             | {"model_version": self._version}
             for report in reports
         ]
+
+
+def rows_of(given: Any) -> Any:
+    """MLflow's scoring server passes a DataFrame, or rows or columns of numpy arrays."""
+    if hasattr(given, "to_dict"):
+        return given.astype(object).where(given.notna(), None).to_dict("records")
+    given = _plain(given)
+    if not isinstance(given, Mapping):
+        return given
+    if all(isinstance(column, list) for column in given.values()):
+        return [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]
+    return [given]
+
+
+def _plain(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list) else value
 
 
 def _report(row: object, number: int) -> SimpleNamespace:
