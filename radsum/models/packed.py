@@ -1,6 +1,6 @@
 """BART's forward pass on sequences laid end to end, so that no work is spent on padding."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,14 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
+from .attention import Attention, Lengths, spare_rows
 from .dropout import PatternDropout
-
-Lengths = Sequence[int]
-
-_LONG = 256
 
 
 @dataclass(frozen=True)
@@ -25,60 +21,6 @@ class PackedPairs:
     decoder_input: Tensor
     labels: Tensor
     target_lengths: Lengths
-
-
-def attend_each(
-    query: Tensor, key: Tensor, value: Tensor, queries: Lengths, keys: Lengths, causal: bool
-) -> Tensor:
-    """One call a sequence: no padding and no mask, which suits a CPU."""
-
-    def split(packed: Tensor, lengths: Lengths) -> Sequence[Tensor]:
-        return [piece.transpose(1, 2) for piece in packed[None].split(lengths, dim=1)]
-
-    outputs = [
-        _attend_one(*parts, causal).transpose(1, 2)
-        for parts in zip(split(query, queries), split(key, keys), split(value, keys), strict=True)
-    ]
-    return torch.cat(outputs, dim=1).squeeze(0)
-
-
-def _attend_one(query: Tensor, key: Tensor, value: Tensor, causal: bool) -> Tensor:
-    """The CPU's fused kernel is slow in bf16, so it gets fp32, or gives way to plain products."""
-    if query.dtype == torch.bfloat16 and query.shape[2] * key.shape[2] >= _LONG**2:
-        # Computing the weights twice is still faster, and keeping them would double the memory.
-        output: Tensor = checkpoint(_by_products, query, key, value, causal, use_reentrant=False)
-        return output
-    parts = query.float(), key.float(), value.float()
-    return functional.scaled_dot_product_attention(*parts, is_causal=causal).to(query.dtype)
-
-
-def _by_products(query: Tensor, key: Tensor, value: Tensor, causal: bool) -> Tensor:
-    scores = (query * query.shape[-1] ** -0.5) @ key.mT
-    if causal:
-        scores += scores.new_full(scores.shape[2:], -torch.inf).triu(1)
-    output: Tensor = scores.softmax(-1) @ value
-    return output
-
-
-def attend_padded(
-    query: Tensor, key: Tensor, value: Tensor, queries: Lengths, keys: Lengths, causal: bool
-) -> Tensor:
-    """One fused call for the batch, which suits a GPU."""
-
-    def padded(packed: Tensor, lengths: Lengths) -> Tensor:
-        return pad_sequence(list(packed.split(lengths)), batch_first=True).transpose(1, 2)
-
-    def real(lengths: Lengths) -> Tensor:
-        return (torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]).to(query.device)
-
-    output = functional.scaled_dot_product_attention(
-        padded(query, queries),
-        padded(key, keys),
-        padded(value, keys),
-        attn_mask=None if causal else real(keys)[:, None, None],
-        is_causal=causal,
-    )
-    return output.transpose(1, 2)[real(queries)]
 
 
 class PackedBart(nn.Module):
@@ -105,14 +47,19 @@ class PackedBart(nn.Module):
 
     def _logits(self, batch: PackedPairs) -> Tensor:
         encoder, decoder = self.bart.model.encoder, self.bart.model.decoder
-        memory = self._embed(encoder, batch.source, batch.source_lengths)
+        config, sources, targets = self.bart.config, batch.source_lengths, batch.target_lengths
+        memory = self._embed(encoder, batch.source, sources)
+        reading = Attention(sources, sources, config.encoder_attention_heads, memory.device)
         for layer in encoder.layers:
-            memory = self._run(partial(self._encode, layer, batch), memory)
-        hidden = self._embed(decoder, batch.decoder_input, batch.target_lengths)
+            memory = self._run(partial(self._encode, layer, reading), memory)
+        hidden = self._embed(decoder, batch.decoder_input, targets)
+        heads = config.decoder_attention_heads
+        own = Attention(targets, targets, heads, memory.device, causal=True)
+        across = Attention(targets, sources, heads, memory.device)
         for layer in decoder.layers:
-            hidden = self._run(partial(self._decode, layer, batch), hidden, memory)
+            hidden = self._run(partial(self._decode, layer, own, across), hidden, memory)
         logits: Tensor = self.bart.lm_head(hidden)
-        return logits
+        return logits[: len(batch.labels)]
 
     def _run(self, layer: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
         if self._recompute and self.training:
@@ -125,19 +72,19 @@ class PackedBart(nn.Module):
         positions = torch.cat([torch.arange(length) for length in lengths]).to(device)
         hidden = half.embed_tokens(tokens.to(device))
         hidden = hidden + half.embed_positions(tokens, position_ids=positions).squeeze(0)
-        output: Tensor = self._drop(half.layernorm_embedding(hidden))
-        return output
+        hidden = self._drop(half.layernorm_embedding(hidden))
+        return functional.pad(hidden, (0, 0, 0, spare_rows(lengths)))
 
-    def _encode(self, layer: Any, batch: PackedPairs, hidden: Tensor) -> Tensor:
-        lengths = batch.source_lengths
-        attended = _attend(layer.self_attn, hidden, hidden, lengths, lengths)
+    def _encode(self, layer: Any, attention: Attention, hidden: Tensor) -> Tensor:
+        attended = _attend(layer.self_attn, attention, hidden, hidden)
         return self._feed_forward(layer, layer.self_attn_layer_norm(hidden + self._drop(attended)))
 
-    def _decode(self, layer: Any, batch: PackedPairs, hidden: Tensor, memory: Tensor) -> Tensor:
-        lengths = batch.target_lengths
-        attended = _attend(layer.self_attn, hidden, hidden, lengths, lengths, causal=True)
+    def _decode(
+        self, layer: Any, own: Attention, across: Attention, hidden: Tensor, memory: Tensor
+    ) -> Tensor:
+        attended = _attend(layer.self_attn, own, hidden, hidden)
         hidden = layer.self_attn_layer_norm(hidden + self._drop(attended))
-        attended = _attend(layer.encoder_attn, hidden, memory, lengths, batch.source_lengths)
+        attended = _attend(layer.encoder_attn, across, hidden, memory)
         hidden = layer.encoder_attn_layer_norm(hidden + self._drop(attended))
         return self._feed_forward(layer, hidden)
 
@@ -147,18 +94,10 @@ class PackedBart(nn.Module):
         return output
 
 
-def _attend(
-    attention: Any,
-    hidden: Tensor,
-    memory: Tensor,
-    queries: Lengths,
-    keys: Lengths,
-    causal: bool = False,
-) -> Tensor:
-    heads = (attention.num_heads, attention.head_dim)
-    query = attention.q_proj(hidden).unflatten(1, heads)
-    key = attention.k_proj(memory).unflatten(1, heads)
-    value = attention.v_proj(memory).unflatten(1, heads)
-    attend = attend_padded if hidden.is_cuda else attend_each
-    output: Tensor = attention.out_proj(attend(query, key, value, queries, keys, causal).flatten(1))
+def _attend(module: Any, attention: Attention, hidden: Tensor, memory: Tensor) -> Tensor:
+    heads = (module.num_heads, module.head_dim)
+    query = module.q_proj(hidden).unflatten(1, heads)
+    key = module.k_proj(memory).unflatten(1, heads)
+    value = module.v_proj(memory).unflatten(1, heads)
+    output: Tensor = module.out_proj(attention(query, key, value).flatten(1))
     return output
