@@ -32,7 +32,7 @@ def with_every_token(exported: Path, texts: list[str]) -> list[str]:
         special, tokens = 4, len(np.load(folder / EMBEDDINGS_FILE, mmap_mode="r"))
         np.save(folder / SHARED_TOKENS_FILE, np.arange(special, tokens))
         beams = Decoder(folder).decode(texts, DecodingSettings(margin=None))
-    return [each[0].text for each in beams]
+        return [each[0].text for each in beams]
 
 
 def main(path: Path, source: str) -> None:

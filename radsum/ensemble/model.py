@@ -81,12 +81,11 @@ class Ensemble:
             decoder, drafter = self._summarizer(source)
             settled = {place: self._settled(drafter, reports[place]) for place in places}
             # A trace shows what the summarizer would have written, even where it isn't asked.
-            asked = [place for place in places if traced or not settled[place]]
-            texts = [self._input(reports[place]) for place in asked]
-            decoded = dict(zip(asked, decoder.decode(texts, self._settings.decoding), strict=True))
+            asked = {at: self._input(reports[at]) for at in places if traced or not settled[at]}
+            decoded = decoder.decode([*asked.values()], self._settings.decoding)
             for place in places:
                 report, predicted = reports[place], predictions[place]
-                beams = decoded.get(place, [])
+                beams = next(decoded) if place in asked else []
                 drafts = settled[place] or self._ranked(
                     drafter, report, beams, predicted, check=self._settings.check
                 )

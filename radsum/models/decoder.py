@@ -1,15 +1,17 @@
 """Runs an exported summarizer on ONNX Runtime."""
 
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .beams import END, Beam, search
+from .beams import END, Beam, Search
 from .decoding import DecodingSettings
 from .inputs import token_ids
 from .runtime import cores, limited_tokenizer
@@ -17,6 +19,14 @@ from .runtime import cores, limited_tokenizer
 READER_FILE, WRITER_FILE = "reader.onnx", "writer.onnx"
 EMBEDDINGS_FILE = "embeddings.npy"
 SHARED_TOKENS_FILE = "shared_tokens.npy"
+
+# A core holds keys for its reports' tokens and for their beams. More would save little time.
+_TOKENS_IN_STEP, _TOKENS_IN_BEAMS = 3072, 128
+
+
+class _Text(NamedTuple):
+    source: list[int]
+    own: list[int]  # The tokens that only this text lets the summarizer write.
 
 
 class Hypothesis(NamedTuple):
@@ -43,7 +53,7 @@ class _Session:
 
 
 class Decoder:
-    """Each report is decoded alone, so its neighbours can never change its impression."""
+    """Reports are decoded in step, yet a neighbour never changes one's hypotheses."""
 
     def __init__(self, folder: Path) -> None:
         self._tokenizer = limited_tokenizer(folder)
@@ -53,33 +63,57 @@ class Decoder:
         self._shared = [self._end, *np.load(folder / SHARED_TOKENS_FILE).tolist()]
         self._shared_columns = np.ascontiguousarray(self._embed(self._shared).T)
 
-    def decode(self, texts: Sequence[str], settings: DecodingSettings) -> list[list[Hypothesis]]:
-        """Each text's hypotheses in beam order."""
+    def decode(
+        self, texts: Sequence[str], settings: DecodingSettings
+    ) -> Iterator[list[Hypothesis]]:
+        """Each text's hypotheses in beam order. Later texts are decoded while the caller works."""
+        groups = _groups([*map(self._tokens, texts)])
         with ThreadPoolExecutor(cores()) as pool:
-            return list(pool.map(lambda text: self._decode(text, settings), texts))
+            for decoded in pool.map(lambda group: self._decode(group, settings), groups):
+                yield from decoded
 
-    def _decode(self, text: str, settings: DecodingSettings) -> list[Hypothesis]:
+    def _decode(self, texts: Sequence[_Text], settings: DecodingSettings) -> list[list[Hypothesis]]:
+        sources, owns = zip(*texts, strict=True)
+        readings = (self._read(self._embed([each]), np.arange(len(each))) for each in sources)
+        memory = [np.concatenate(parts, axis=2) for parts in zip(*readings, strict=True)]
+        vocabulary = self._shared_columns, self._embed(list(chain(*owns)))
+        allowed = [self._shared + own for own in owns]
+        read, own = _spans(map(len, sources)), _spans(map(len, owns))
+        searches = [Search(settings) for _ in texts]
+        past = [part[:, :, :0] for part in memory]
+        tokens, parents = [[self._end, self._start]] * len(texts), [0] * len(texts)
+        while going := [place for place, search in enumerate(searches) if search.live]:
+            # The int8 kernel takes rows in pairs, and rounds a lone one otherwise.
+            spare = len(tokens) % 2
+            tokens, parents = tokens + tokens[:spare], parents + parents[:spare]
+            beams = _spans([*(len(searches[place].live) for place in going), *[1] * spare])
+            owners = going + going[:spare]
+            wanted = max(searches[place].wanted for place in going)
+            scores, places, *past = self._write(
+                self._embed(tokens),
+                past[0].shape[2] + np.arange(len(tokens[0])),
+                *vocabulary,
+                *(beams, read[owners], own[owners]),
+                *map(np.array, (parents, [wanted], [max(wanted, *map(len, allowed))])),
+                *memory,
+                *past,
+            )
+            choices = map(zip, places.astype(int).tolist(), scores.tolist())
+            tokens, parents = [], []
+            for place, (first, end) in zip(going, beams.tolist(), strict=False):
+                search = searches[place]
+                parents += [first + each for each in search.advance(islice(choices, end - first))]
+                tokens += [[allowed[place][beam.tokens[-1]]] for beam in search.live]
+        return [
+            [Hypothesis(self._text(beam, known), beam.log_probability) for beam in search.result()]
+            for search, known in zip(searches, allowed, strict=True)
+        ]
+
+    def _tokens(self, text: str) -> _Text:
         # A copied word may start a sentence in one text and not in the other.
         source, *cases = token_ids(self._tokenizer, [text, text.lower(), text.title()], framed=True)
-        own = sorted(set(source).union(*cases).difference(self._shared, [self._start]))
-        allowed = self._shared + own
-        vocabulary = np.hstack([self._shared_columns, self._embed(own).T])
-        memory = self._read(self._embed([source]), np.arange(len(source)))
-        past = [part[:, :, :0] for part in memory]
-
-        def write(tokens: Sequence[Sequence[int]], parents: Sequence[int]) -> Any:
-            positions = past[0].shape[2] + np.arange(len(tokens[0]))
-            following, *past[:] = self._write(
-                self._embed(tokens), positions, vocabulary, np.array(parents), *memory, *past
-            )
-            return following
-
-        beams = search(
-            write([[self._end, self._start]], [0])[-1:],
-            lambda places, parents: write([[allowed[place]] for place in places], parents),
-            settings,
-        )
-        return [Hypothesis(self._text(beam, allowed), beam.log_probability) for beam in beams]
+        own = set(source).union(*cases).difference(self._shared, [self._start])
+        return _Text(source, sorted(own))
 
     def _embed(self, tokens: Sequence[Any]) -> NDArray[np.float32]:
         return np.asarray(self._embeddings.take(tokens, axis=0), np.float32)
@@ -88,3 +122,17 @@ class Decoder:
         text: str = self._tokenizer.decode([allowed[place] for place in beam.tokens]).strip()
         # A sentence that the length limit cut could say the opposite of the whole one.
         return text if beam.tokens[-1] == END else text[: text.rfind(". ") + 1]
+
+
+def _groups(texts: Sequence[_Text]) -> list[list[_Text]]:
+    """Runs of about equal size, as many for each core."""
+    sizes = np.array([len(text.source) + _TOKENS_IN_BEAMS for text in texts])
+    count = cores() * math.ceil(sizes.sum() / cores() / _TOKENS_IN_STEP)
+    middles = iter((sizes.cumsum() - sizes / 2) / sizes.sum())
+    return [list(run) for _, run in groupby(texts, lambda _: int(next(middles) * count))]
+
+
+def _spans(sizes: Iterable[int]) -> NDArray[np.int64]:
+    """Where each of several runs starts and ends."""
+    edges = np.cumsum([0, *sizes])
+    return np.stack([edges[:-1], edges[1:]], axis=1)

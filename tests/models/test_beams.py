@@ -6,20 +6,20 @@ from itertools import product
 import numpy as np
 import pytest
 
-from radsum.models.beams import END, search
+from radsum.models.beams import END, Search
 from radsum.models.decoding import DecodingSettings
 
 
 def searched(table, **settings):
     """`table[token]` holds the log probabilities of the token after it; END's row starts."""
-    widths = []
-
-    def advance(tokens, parents):
-        widths.append(len(tokens))
-        return table[tokens]
-
     plain = {"length_penalty": 0, "no_repeat_ngram": 0, "margin": None}
-    return search(table[[END]], advance, DecodingSettings(**plain | settings)), widths
+    search, widths = Search(DecodingSettings(**plain | settings)), []
+    while search.live:
+        widths.append(len(search.live))
+        rows = [table[(END, *beam.tokens)[-1]] for beam in search.live]
+        ranked = [sorted(enumerate(row), key=lambda choice: -choice[1]) for row in rows]
+        search.advance([choices[: search.wanted] for choices in ranked])
+    return search.result(), widths
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -39,7 +39,7 @@ def test_a_sure_model_gets_one_beam_and_an_unsure_one_more():
     sure = np.log([[0.01, 0.98, 0.01], [0.01, 0.01, 0.98], [0.98, 0.01, 0.01]])
     beams, widths = searched(sure, margin=2)
     assert beams == [((1, 2, END), pytest.approx(3 * math.log(0.98)))]
-    assert widths == [1, 1]
+    assert widths == [1, 1, 1]
     assert max(searched(np.log(np.full((3, 3), 1 / 3)), margin=2)[1]) > 1
 
 

@@ -37,7 +37,7 @@ def exported(trained, folder, patients):
 def test_it_agrees_with_generate_whatever_is_beside_a_report(trained, tmp_path, beams, margin):
     decoder = exported(trained, tmp_path / "export", 5)
     settings = DecodingSettings(beams=beams, margin=margin)
-    served = decoder.decode(TEXTS, settings)
+    served = list(decoder.decode(TEXTS, settings))
     tokenizer = AutoTokenizer.from_pretrained(trained)
     tokens = AutoModelForSeq2SeqLM.from_pretrained(trained, dtype=torch.float32).generate(
         **tokenizer([f" {text}" for text in TEXTS], padding=True, return_tensors="pt"),
@@ -49,7 +49,14 @@ def test_it_agrees_with_generate_whatever_is_beside_a_report(trained, tmp_path, 
     )
     generated = tokenizer.batch_decode(tokens, skip_special_tokens=True)
     assert sum(a[0].text == b.strip() for a, b in zip(served, generated, strict=True)) >= 21
-    assert served == [decoder.decode([text], settings)[0] for text in TEXTS]
+    assert served == [next(decoder.decode([text], settings)) for text in TEXTS]
+    assert served[::-1] == list(decoder.decode(TEXTS[::-1], settings))
+
+
+@pytest.mark.parametrize("texts", [[], ["."], ["", ".", TEXTS[0]]])
+def test_texts_with_no_token_of_their_own_get_hypotheses(trained, tmp_path, texts):
+    decoded = exported(trained, tmp_path / "export", 5).decode(texts, DecodingSettings())
+    assert [bool(beams) for beams in decoded] == [True] * len(texts)
 
 
 def test_it_writes_no_token_that_is_neither_shared_nor_in_the_report(trained, tmp_path):
