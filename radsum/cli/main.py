@@ -1,5 +1,7 @@
 """The `radsum` command: gathers the subcommands, and turns errors into exit codes."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -30,6 +32,7 @@ for _module in pkgutil.iter_modules([str(Path(__file__).parent)]):
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Collecting the heavy libraries' modules at exit takes a second.
     # click ends quietly by itself when the reader of stdout goes away.
     try:
         sys.exit(cli.main(prog_name="radsum", standalone_mode=False))

@@ -17,17 +17,23 @@ UNIQUE_IDS = "no id is kept twice in a source"
 ONE_SPLIT = "no patient or report is kept in two splits"
 
 TEXT_COLUMNS = ("id", "patient_id", "findings", "background", "impression", "date", "drafted_by")
-_IDENTIFIERS = "(?i)" + "|".join(
-    (
-        r"(?:\(\d{3}\) ?|\b\d{3}[-. ])\d{3}[-. ]\d{4}\b|\+\d[\d ()-]{9,18}\d",  # Telephone.
-        r"\b(?:phone|tel|pager|fax|call)\W{1,3}\d{3}[-. ]\d{4}\b",
-        r"\b\d{3}-\d\d-\d{4}\b",  # Social security.
-        r"\b(?:mrn?|record|patient id|accession|account)(?: number| no)?\W{0,4}[a-z]{0,3}\d{5}",
-        r"\b[a-z]{0,3}(?:\d{7}|\d{9,}|(?:[03-9]\d|1[0-8]|2[1-9])\d{6})\b",  # But not 20240131.
-        r"\b(?:dob|date of birth)\W{0,3}\d",
-        r"\w@[a-z0-9-]{1,63}\.[a-z]{2}",
+_IDENTIFIERS = re.compile(
+    "(?i)"
+    + "|".join(
+        (
+            r"(?:\(\d{3}\) ?|\b\d{3}[-. ])\d{3}[-. ]\d{4}\b|\+\d[\d ()-]{9,18}\d",  # Telephone.
+            r"\b(?:phone|tel|pager|fax|call)\W{1,3}\d{3}[-. ]\d{4}\b",
+            r"\b\d{3}-\d\d-\d{4}\b",  # Social security.
+            r"\b(?:mrn?|record|patient id|accession|account)(?: number| no)?\W{0,4}[a-z]{0,3}\d{5}",
+            r"\b[a-z]{0,3}(?:\d{7}|\d{9,}|(?:[03-9]\d|1[0-8]|2[1-9])\d{6})\b",  # But not 20240131.
+            r"\b(?:dob|date of birth)\W{0,3}\d",
+            r"\w@[a-z0-9-]{1,63}\.[a-z]{2}",
+        )
     )
 )
+# Each of those holds one of these, which are some twenty times quicker to look for.
+_TELLING_DIGITS = re.compile(r"\d\d(?:\d{3}|[-. ]\d{4})")
+_TELLING_TEXT = ("+", "@", "dob", "date of b")
 _IMPRESSION_HEADER = re.compile(r"(?:^|[.\n] ?)(?:impression|conclusion|opinion)s? ?:")
 
 
@@ -41,13 +47,12 @@ def report_suite(team_file: str | None) -> list[Any]:
     ]
     suite += [
         gxe.ExpectColumnValuesToBeInSet(column=column, value_set=[False], description=reason)
-        for column, reason in (("looks_swapped", SWAPPED), ("impression_in_findings", LEAKED))
-    ]
-    suite.append(
-        gxe.ExpectColumnValuesToNotMatchRegex(
-            column="all_text", regex=_IDENTIFIERS, description=IDENTIFIER
+        for column, reason in (
+            ("looks_swapped", SWAPPED),
+            ("impression_in_findings", LEAKED),
+            ("has_identifier", IDENTIFIER),
         )
-    )
+    ]
     return suite + (team_expectations(team_file) if team_file else [])
 
 
@@ -69,7 +74,13 @@ def report_frame(reports: Sequence[Report]) -> Any:
     columns["all_text"] = [f"{r.background}\n{r.findings}\n{r.impression}" for r in reports]
     columns["looks_swapped"] = list(map(_looks_swapped, reports))
     columns["impression_in_findings"] = list(map(_impression_in_findings, reports))
+    columns["has_identifier"] = list(map(_has_identifier, columns["all_text"]))
     return pandas.DataFrame(columns)
+
+
+def _has_identifier(text: str) -> bool:
+    suspect = any(map(text.lower().__contains__, _TELLING_TEXT)) or _TELLING_DIGITS.search(text)
+    return bool(suspect and _IDENTIFIERS.search(text))
 
 
 def _looks_swapped(report: Report) -> bool:

@@ -41,6 +41,9 @@ class BertScore:
         base = find_encoder(settings)
         self._tokenizer = AutoTokenizer.from_pretrained(base.folder)
         self._encoder = AutoModel.from_pretrained(base.folder)
+        # In other encoders a final norm would follow the new last layer, and change its states.
+        if self._encoder.config.model_type in ("bert", "roberta"):
+            del self._encoder.encoder.layer[settings.layer :]
         self._encoder.to("cuda" if torch.cuda.is_available() else "cpu")
         self._layer = settings.layer
         self.signature = (

@@ -3,6 +3,7 @@
 import getpass
 import os
 import socket
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal, Self
@@ -184,7 +185,7 @@ def _ours(key: str) -> bool:
 
 
 def _head(store: Store) -> str:
-    try:
-        return str(store.client.get_registered_model(ENSEMBLE).tags.get(HEAD_TAG, "0:"))
-    except MissingError:
-        return "0:"
+    if not store.is_unmade:
+        with suppress(MissingError):
+            return str(store.client.get_registered_model(ENSEMBLE).tags.get(HEAD_TAG, "0:"))
+    return "0:"

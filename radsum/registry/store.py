@@ -53,6 +53,8 @@ class Store:
         self.uri = uri
         self.workspace = workspace
         self.ledger = ledger or workspace  # Apart, it can be locked against every deletion.
+        local = uri.startswith(_SQLITE)
+        self._database = Path(uri.removeprefix(_SQLITE).partition("?")[0]) if local else None
 
     @classmethod
     def open(cls, *, create: bool = True) -> Self:
@@ -61,6 +63,12 @@ class Store:
             raise InputError(f"There is no store in {home_path()}. Is RADSUM_HOME set?")
         uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{radsum_home() / 'mlflow.db'}"
         return cls(uri, open_workspace(), named_by("RADSUM_LEDGER"))
+
+    @property
+    def is_unmade(self) -> bool:
+        """Whether MLflow's database has yet to be made, which using `client` does, in seconds."""
+        with disk_errors(self._database or ""):
+            return self._database is not None and not self._database.exists()
 
     @cached_property
     def client(self) -> "MlflowClient":
@@ -72,8 +80,8 @@ class Store:
             for name in ("mlflow", "alembic", "urllib3.connectionpool"):
                 logging.getLogger(name).setLevel(logging.CRITICAL)
         with self._errors("open the store"):
-            if self.uri.startswith(_SQLITE):
-                _create_database(Path(self.uri.removeprefix(_SQLITE).partition("?")[0]))
+            if self._database:
+                _create_database(self._database)
             client = MlflowClient(self.uri, registry_uri=self.uri)
         return cast("MlflowClient", _Guarded(client, self._errors))
 

@@ -49,6 +49,13 @@ def test_a_bad_option_is_named(option):
     assert option[0] in str(radsum_data("convert", "-", *option).exception)
 
 
+def test_check_makes_no_database_where_there_is_none(tmp_path, monkeypatch):
+    monkeypatch.setenv("RADSUM_HOME", str(tmp_path))
+    result = radsum_data("check", "-", stdin=json.dumps(records(REPORTS)))
+    assert "no champion yet" in result.stdout
+    assert not (tmp_path / "mlflow.db").exists()
+
+
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")

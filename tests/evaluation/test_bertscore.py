@@ -1,6 +1,6 @@
 import pytest
 import torch
-from tiny import tiny_bert, tiny_roberta
+from tiny import ENCODER_SHAPE, tiny_bert, tiny_roberta
 from transformers import AutoModel, AutoTokenizer
 
 from radsum.errors import InputError
@@ -42,6 +42,16 @@ def test_batched_scores_equal_the_definition_and_each_text_is_embedded_once(sett
     assert scorer.score(PAIRS) == pytest.approx(expected, abs=1e-5)
     assert sum(embedded) == 3
     assert settings.encoder in scorer.signature
+
+
+@pytest.mark.parametrize("tiny", [tiny_bert, tiny_roberta])
+def test_the_layers_above_the_scored_one_are_not_run(tiny, tmp_path, monkeypatch):
+    monkeypatch.setitem(ENCODER_SHAPE, "num_hidden_layers", 2)
+    encoder = str(tiny(tmp_path))
+    cut, whole = (bertscore.BertScore(BertScoreSettings(encoder=encoder, layer=n)) for n in (1, 2))
+    whole._layer = 1
+    assert cut._encoder.num_parameters() < whole._encoder.num_parameters()
+    assert cut.score(PAIRS) == whole.score(PAIRS)
 
 
 def test_equal_empty_and_overlong_texts(settings):
