@@ -13,7 +13,7 @@ from .output import json_option, print_json, print_table
 from .pairs import parse_pairs, parse_sets
 
 if TYPE_CHECKING:
-    from ..steps.config import Layer
+    from ..steps.config import Config
 
 _SETTINGS = (
     click.argument("configs", nargs=-1, metavar="[CONFIG.yaml]..."),
@@ -33,16 +33,16 @@ def _settings_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _layers(
+def _config(
     configs: Sequence[str],
     source: Sequence[str],
     preset: str | None,
     sets: Sequence[str],
     sample: bool,
     **cluster: str | None,
-) -> list["Layer"]:
+) -> "Config":
     from ..pipelines.compile import sample_in_image
-    from ..steps.config import Layer, config_layer, override_layer, preset_layer
+    from ..steps.config import Layer, build_config, config_layer, override_layer, preset_layer
 
     layers = []
     if sample:
@@ -55,7 +55,8 @@ def _layers(
     for key, value in cluster.items():
         if value is not None:
             layers.append(Layer(f"--{key}", {"cluster": {key: value}}))
-    return layers + [override_layer(key, value) for key, value in parse_sets(sets).items()]
+    layers += [override_layer(key, value) for key, value in parse_sets(sets).items()]
+    return build_config(layers)
 
 
 @click.group()
@@ -74,14 +75,13 @@ def cluster() -> None:
 def compile_(output: str, component: str | None, **options: Any) -> None:
     """Write the DAG, with each step's pod, as a Kubeflow pipeline. No service is reached."""
     from ..pipelines.compile import compile_component, compile_pipeline, obstacles
-    from ..steps.config import build_cluster_settings, build_settings, has_sources
 
-    layers = _layers(**options)
-    where = build_cluster_settings(layers)
+    config = _config(**options)
+    where = config.cluster
     if component is not None:
         spec = compile_component(where, component)
     else:
-        settings = build_settings(layers) if has_sources(layers) else None
+        settings = config.for_run() if config.data.sources else None
         spec = compile_pipeline(where, settings)
         for obstacle in obstacles(where, settings):
             say(f"Warning: {obstacle}")
@@ -104,11 +104,10 @@ def submit(waits: bool, as_json: bool, **options: Any) -> None:
     """Upload the pipeline as a version, and run it once."""
     from ..pipelines.kubeflow import Kubeflow
     from ..pipelines.submit import submit, wait
-    from ..steps.config import build_cluster_settings, build_settings
 
-    layers = _layers(**options)
-    kubeflow = Kubeflow(build_cluster_settings(layers))
-    run = submit(kubeflow, build_settings(layers))
+    config = _config(**options)
+    kubeflow = Kubeflow(config.cluster)
+    run = submit(kubeflow, config.for_run())
     if waits:
         say(f"Waiting for {run.url}. Ctrl-C leaves it running.")
         run = wait(kubeflow, run)
@@ -132,12 +131,11 @@ def schedule(cron: str | None, lists: bool, remove: bool, as_json: bool, **optio
         raise InputError("Give one of --cron WHEN, --list and --remove.")
     from ..pipelines.kubeflow import Kubeflow
     from ..pipelines.schedule import list_schedules, remove_schedules, set_schedule
-    from ..steps.config import build_cluster_settings, build_settings
 
-    layers = _layers(**options)
-    kubeflow = Kubeflow(build_cluster_settings(layers))
+    config = _config(**options)
+    kubeflow = Kubeflow(config.cluster)
     if cron is not None:
-        schedules = [set_schedule(kubeflow, build_settings(layers), cron)]
+        schedules = [set_schedule(kubeflow, config.for_run(), cron)]
     else:
         schedules = remove_schedules(kubeflow) if remove else list_schedules(kubeflow)
     if as_json:

@@ -48,13 +48,15 @@ def _say_state(state: "State") -> None:
 @json_option
 def models(parts: bool, as_json: bool) -> None:
     """List the registered versions, and the history of decisions."""
-    from ..registry.history import list_versions
+    from ..registry.history import describe
     from ..registry.ledger import Ledger
+    from ..registry.models import versions as registered
     from ..registry.refs import ENSEMBLE
     from ..registry.store import Store
 
     store = Store.open()
-    versions, ledger = list_versions(store, None if parts else ENSEMBLE), Ledger.read(store)
+    ledger = Ledger.read(store)
+    versions = describe(store, ledger, registered(store, None if parts else ENSEMBLE))
     if as_json:
         print_json({**dict(ledger.state), "versions": versions, "history": ledger.entries})
         return

@@ -19,8 +19,6 @@ def input_paths(settings: DataSettings) -> list[str]:
 
 def check_paths(settings: DataSettings) -> None:
     """Every path is there, and each source and test set begins as a supported format does."""
-    if not settings.sources:
-        raise InputError("There are no reports to train on: give --source NAME=PATH, or --sample.")
     for path in input_paths(settings):
         if path == STDIN:
             continue

@@ -17,8 +17,6 @@ from .sections import opening_kind
 from .settings import ReadSettings
 from .unpack import HEAD_BYTES, ArchiveError, Entry, unpack
 
-__all__ = ["ReadSettings", "Unreadable", "read_files", "read_reports", "read_rows"]
-
 TextReader = Callable[[Entry, ReadSettings], Iterator[Row]]
 _DEFAULTS = ReadSettings()
 _JSON = re.compile(r"\s*(?:\{\s*[\"'}]|\[\s*[{\]])")

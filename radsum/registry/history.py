@@ -33,9 +33,9 @@ class Version(Frozen):
     freed: bool
 
 
-def list_versions(store: Store, name: str | None = ENSEMBLE) -> list[Version]:
-    """Oldest first. With no name, the parts too."""
-    return describe(store, Ledger.read(store), versions(store, name))
+def list_versions(store: Store) -> list[Version]:
+    """The ensemble's, oldest first."""
+    return describe(store, Ledger.read(store), versions(store, ENSEMBLE))
 
 
 def describe(store: Store, ledger: Ledger, found: Sequence["ModelVersion"]) -> list[Version]:

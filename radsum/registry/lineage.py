@@ -61,25 +61,24 @@ def champion_at(store: Store, time: datetime, name: str = ENSEMBLE) -> ModelRef:
 
 def trained_with(store: Store, people: Sequence[tuple[Kind, str]]) -> list[Version]:
     """Every version that learned from these patients or reports, itself or through a part."""
-    Ledger.read(store)
-    patients = Patients(store.workspace)
-    return _holding(store, {patients.hash(*person) for person in people})
+    ledger, patients = Ledger.read(store), Patients(store.workspace)
+    return _holding(store, ledger, {patients.hash(*person) for person in people})
 
 
 def exclude(store: Store, people: Sequence[tuple[Kind, str]]) -> list[Version]:
     """Keep these out of every later run. Gives, and marks, all that must now be retrained."""
-    Ledger.read(store)  # In another store's workspace, the exclusion would keep nobody out.
+    ledger = Ledger.read(store)  # First: in another store's workspace, it would keep nobody out.
     patients = Patients(store.workspace)
     for person in people:
         patients.exclude(*person)
-    affected = _holding(store, patients.excluded())
+    affected = _holding(store, ledger, patients.excluded())
     for each in affected:
         if not each.must_retrain:
             store.client.set_model_version_tag(each.name, str(each.version), RETRAIN_TAG, "true")
     return [each.model_copy(update={"must_retrain": True}) for each in affected]
 
 
-def _holding(store: Store, hashes: set[str]) -> list[Version]:
+def _holding(store: Store, ledger: Ledger, hashes: set[str]) -> list[Version]:
     every = versions(store)
     found = learners(store, list(map(ref_of, every)), hashes)
-    return describe(store, Ledger.read(store), [each for each in every if ref_of(each) in found])
+    return describe(store, ledger, [each for each in every if ref_of(each) in found])

@@ -75,32 +75,28 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
         raise InputError(f"{origin}{place}: this is not valid YAML.") from None
 
 
-class _Config(RunSettings):
+class Config(RunSettings):
+    """All that a config file may hold. It need not name any reports."""
+
     cluster: ClusterSettings = ClusterSettings()
+
+    def for_run(self) -> RunSettings:
+        if not self.data.sources:
+            raise InputError(
+                "There are no reports to train on. Give --source NAME=PATH, a config with "
+                "data.sources, or --sample."
+            )
+        return RunSettings(**{name: getattr(self, name) for name in RunSettings.model_fields})
 
 
 def build_settings(layers: Sequence[Layer]) -> RunSettings:
-    config = _validated(layers)
-    if not config.data.sources:
-        raise InputError(
-            "There are no reports to train on. Give --source NAME=PATH, a config with "
-            "data.sources, or --sample."
-        )
-    return RunSettings(**{name: getattr(config, name) for name in RunSettings.model_fields})
+    return build_config(layers).for_run()
 
 
-def has_sources(layers: Sequence[Layer]) -> bool:
-    return bool(_validated(layers).data.sources)
-
-
-def build_cluster_settings(layers: Sequence[Layer]) -> ClusterSettings:
-    return _validated(layers).cluster
-
-
-def _validated(layers: Sequence[Layer]) -> _Config:
+def build_config(layers: Sequence[Layer]) -> Config:
     values: dict[str, Any] = reduce(_merged, (layer.values for layer in layers), {"data": {}})
     try:
-        return _Config.model_validate(values)
+        return Config.model_validate(values)
     except ValidationError as error:
         problems = (_explain(problem, layers) for problem in error.errors())
         raise InputError("\n".join(problems)) from None
@@ -129,7 +125,7 @@ def _explain(problem: ErrorDetails, layers: Sequence[Layer]) -> str:
     origin = f"{origins[-1]}: " if origins else ""
     if problem["type"] != "extra_forbidden":
         return f"{origin}{key}: {problem['msg'].removeprefix('Value error, ')}"
-    known = list(_keys(_Config))
+    known = list(_keys(Config))
     section = ""
     for part in location[:-1]:  # Without the keys of mappings and lists, which are no settings.
         section += f"{part}." if f"{section}{part}" in known else ""

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from servers import wait_for
 
-from radsum.steps.config import build_cluster_settings, config_layer
+from radsum.steps.config import build_config, config_layer
 
 ROOT = "on_kubernetes"
 KUBECONFIG = {
@@ -116,7 +116,7 @@ def test_an_auditor_reaches_mlflow_with_the_audit_password_alone(kubectl):
 def test_the_settings_are_valid_and_name_secrets_that_exist(island, kubectl, tmp_path):
     path = tmp_path / "cluster.yaml"
     path.write_text(island.outputs(ROOT)["settings"])
-    settings = build_cluster_settings([config_layer(path)])
+    settings = build_config([config_layer(path)]).cluster
     gpus = {step: settings.pod(step).gpus for step in ("pretrain", "train_router", "promote")}
     assert gpus == {"pretrain": 4, "train_router": 1, "promote": 0}
 

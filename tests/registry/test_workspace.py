@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from radsum.data.digests import differing_files, file_digests
-from radsum.data.workspace import MissingError, folder_digest, open_workspace, radsum_home
+from radsum.data.digests import differing_files, file_digests, folder_digest
+from radsum.data.workspace import MissingError, open_workspace, radsum_home
 from radsum.errors import InputError, RadsumError
 
 
