@@ -94,7 +94,7 @@ def _next_commands(outcome: Outcome) -> dict[str, str]:
     else:
         commands = {f"radsum summarize REPORTS --model {version}": "see what this version writes"}
     if outcome.decision == "challenger":
-        commands[f"radsum promote {version}"] = "approve it"
+        commands[f"radsum promote {version} --reason TEXT"] = "approve it"
     return commands | {
         "radsum models": "list the versions",
         "radsum ui": "open the run and its evaluation report",
