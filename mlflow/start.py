@@ -46,7 +46,7 @@ class Stack:
         chosen = json.loads(kept.read_text()) if kept.exists() else {}
         self.secrets = {name: secrets.token_hex(20) for name in SECRETS} | chosen.get("secrets", {})
         self.ports = chosen.get("ports") or free_ports("postgres", "mlflow", *WEED_PORTS)
-        if chosen != (settings := {"secrets": self.secrets, "ports": self.ports}):
+        if chosen != (settings := {"format": 1, "secrets": self.secrets, "ports": self.ports}):
             kept.write_text(json.dumps(settings, indent=1))
         self.database = (
             f"mlflow:{self.secrets['postgres']}@{HOST}:{self.ports['postgres']}/postgres"

@@ -86,7 +86,7 @@ class TrackedRun:
 
     def log_json(self, name: str, value: object) -> None:
         text = to_json(value, indent=1).decode()
-        write_text(self.store, self._artifact_uri(), f"{name.removesuffix('.json')}.json", text)
+        write_text(self.store, self._artifact_uri(), name, text)
 
     def finish(self, failure: str | None = None) -> None:
         """End the run and whatever a kill left running under it. The first ending stands."""

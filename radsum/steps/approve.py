@@ -1,6 +1,6 @@
 """The judge for a promotion that a person asks for."""
 
-import json
+from typing import Literal
 
 from ..models.labelers import LabelerSettings, load_labeler
 from ..progress import say
@@ -10,8 +10,22 @@ from ..registry.gate_settings import PromotionSettings
 from ..registry.history import run_settings
 from ..registry.ledger import Ledger
 from ..registry.models import dataset_of
+from ..registry.records import parse
 from ..registry.refs import Judge, ModelRef, Verdict
 from ..registry.store import Store
+from ..schema import Frozen
+
+
+class GateSettings(Frozen, extra="ignore"):
+    """What the gate needs of a run's stored settings."""
+
+    format: Literal[1] = 1
+    labeler: LabelerSettings
+    promotion: PromotionSettings
+
+
+def gate_settings(store: Store, version: ModelRef) -> GateSettings:
+    return parse(GateSettings, run_settings(store, version), f"The settings.json of {version}")
 
 
 def judge_of(store: Store, version: ModelRef) -> Judge:
@@ -28,10 +42,9 @@ def judge_of(store: Store, version: ModelRef) -> Judge:
         ):
             return kept
         say(f"Judging {version} against {champion or 'the constant baseline'}.")
-        settings = json.loads(run_settings(store, version))
-        labeler = load_labeler(LabelerSettings.model_validate(settings["labeler"]))
-        promotion = PromotionSettings.model_validate(settings["promotion"])
-        gate = Gate(store, dataset_of(store, version), version, labeler, promotion)
+        settings = gate_settings(store, version)
+        labeler = load_labeler(settings.labeler)
+        gate = Gate(store, dataset_of(store, version), version, labeler, settings.promotion)
         return gate.judge(champion, anchor)
 
     return judge

@@ -53,10 +53,10 @@ def assemble(
             export_summarizer(
                 fetch(step.store, part),
                 folder,
-                reports_in(step, trained_on),
+                reports_in(step.workspace, trained_on),
                 settings.summarizer.input_tokens,
             )
-            write_source_knowledge(folder, list(reports_in(step, learned_from[source])))
+            write_source_knowledge(folder, list(reports_in(step.workspace, learned_from[source])))
         for classifier, name, section in (
             (predictor, layout.PREDICTOR_FOLDER, settings.predictor),
             (router, layout.ROUTER_FOLDER, settings.router),

@@ -31,7 +31,7 @@ def evaluate(run: Run, dataset: Dataset, candidate: Candidate) -> EvaluationSumm
         inputs["bertscore_revision"] = find_encoder(settings.bertscore).revision
 
     def work(step: Step) -> EvaluationSummary:
-        workspace = step.store.workspace
+        workspace = step.workspace
         tests = load_tests(workspace, dataset)
         model = load_bundle(fetch(step.store, candidate))
         drafts = decode(model, tests.reports, "Test reports")

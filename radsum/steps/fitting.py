@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..data.dataset import Split, load_split
 from ..data.report import Report
+from ..data.workspace import Workspace
 from ..errors import InputError
 from ..registry.refs import Check, ModelRef
 from ..training.job import (
@@ -50,15 +51,17 @@ class Lesson:
     validation: Iterable[object]
 
 
-def reports_in(step: Step, splits: Iterable[Split]) -> Iterable[Report]:
-    return chain.from_iterable(load_split(step.store.workspace, split) for split in splits)
+def reports_in(workspace: Workspace, splits: Iterable[Split]) -> Iterable[Report]:
+    return chain.from_iterable(load_split(workspace, split) for split in splits)
 
 
-def sample_of(step: Step, splits: Sequence[Split], most: int, seed: int) -> Iterable[Report]:
+def sample_of(
+    workspace: Workspace, splits: Sequence[Split], most: int, seed: int
+) -> Iterable[Report]:
     """At most that many of the splits' reports, chosen at random, in their stored order."""
     count = sum(split.count for split in splits)
     chosen = set(random.Random(seed).sample(range(count), min(most, count)))
-    return (report for place, report in enumerate(reports_in(step, splits)) if place in chosen)
+    return (report for place, report in enumerate(reports_in(workspace, splits)) if place in chosen)
 
 
 def split_digests(role: str, splits: Iterable[Split]) -> dict[str, str]:
@@ -117,7 +120,7 @@ def fit_part(
         checks=[_held_out_check(fitted)],
         facts=facts,
     )
-    step.store.workspace.delete(checkpoint_key(step))
+    step.workspace.delete(checkpoint_key(step))
     return part
 
 

@@ -111,12 +111,12 @@ def _store_corpus(
     held_out = HeldOut(snapshot.held_out(), settings)
     for number, path in enumerate(settings.corpus, 1):
         left_out: Counter[str] = Counter()
-        with closing(CorpusIndex(step.store.workspace, step.scratch)) as index:
+        with closing(CorpusIndex(step.workspace, step.scratch)) as index:
             documents = corpus_documents(
                 files[path], settings.read, held_out, is_excluded, left_out, index.add
             )
             lines = (json.dumps(document).encode() + b"\n" for document in documents)
-            split = store_lines(lines, step.store.workspace, step.scratch)
+            split = store_lines(lines, step.workspace, step.scratch)
             index.save(split)
         causes = "".join(f"; {count:,} left out: {why}" for why, count in left_out.items())
         if not split.count:

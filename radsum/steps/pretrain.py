@@ -89,15 +89,15 @@ def _standing_champion(recipe: str) -> ModelRef | None:
 
 
 def _report_texts(step: Step, splits: Iterable[Split]) -> Iterator[str]:
-    return (f"{report.findings}\n{report.impression}" for report in reports_in(step, splits))
+    return (
+        f"{report.findings}\n{report.impression}" for report in reports_in(step.workspace, splits)
+    )
 
 
 def _corpus(step: Step, dataset: Dataset, *, held_out: bool) -> Iterator[str]:
     last_held = _HOLD_OUT_EVERY * _HELD_OUT_DOCUMENTS
     for split in dataset.corpus:
-        documents = islice(
-            load_corpus(step.store.workspace, split), last_held if held_out else None
-        )
+        documents = islice(load_corpus(step.workspace, split), last_held if held_out else None)
         for place, document in enumerate(documents, 1):
             if held_out == (place % _HOLD_OUT_EVERY == 0 and place <= last_held):
                 yield document

@@ -17,7 +17,7 @@ def promote(
     def work(step: Step) -> Outcome:
         gate = Gate(step.store, dataset, version, load_labeler(run.settings.labeler), settings)
         outcome = decide(step.store, version, gate.judge, settings.approval)
-        step.log_json("verdict.json", outcome.model_dump(mode="json"))
+        step.log_json("verdict.json", {"format": 1, **outcome.model_dump(mode="json")})
         step.log_metrics(
             {"passed": float(outcome.verdict.passed), "test_reports": evaluation.reports}
         )

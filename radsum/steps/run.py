@@ -49,7 +49,7 @@ def start_run(settings: RunSettings, tags: Mapping[str, str] | None = None) -> R
     values = settings.model_dump(mode="json")
     tracked = TrackedRun.start(store, "pipeline", values, tags or {})
     store.workspace.write(RUNNING + tracked.id, b"")
-    tracked.log_json("settings", values)
+    tracked.log_json("settings.json", {"format": 1, **values})
     return Run(id=tracked.id, settings=settings)
 
 
@@ -82,6 +82,7 @@ class Step:
 
     def __init__(self, run: Run, plan: _Plan, tracked: TrackedRun, scratch: Path) -> None:
         self.store = tracked.store
+        self.workspace = tracked.store.workspace
         self.identity = plan.identity
         self.scratch = scratch
         self.log_metrics = tracked.log_metrics

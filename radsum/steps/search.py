@@ -83,7 +83,7 @@ def _trial(
         except _PrunedError:
             score = None
         step.log_metrics({"pruned": score is None})
-        step.store.workspace.delete(checkpoint_key(step))
+        step.workspace.delete(checkpoint_key(step))
         return Tried(losses=tuple(losses), score=score)
 
     return run_step(
@@ -150,11 +150,11 @@ class _Judge:
         settings, base = run.settings, dataset.sources[dataset.base_source]
         folder = step.scratch / "export"
         tokens = settings.summarizer.input_tokens
-        export_summarizer(trained, folder, reports_in(step, [base.train]), tokens)
+        export_summarizer(trained, folder, reports_in(step.workspace, [base.train]), tokens)
         self._decoder = Decoder(folder)
         self._scorer = Scorer(load_labeler(settings.labeler), settings.evaluation)
         self._reports = list(
-            sample_of(step, [base.validation], settings.search.reports, settings.seed)
+            sample_of(step.workspace, [base.validation], settings.search.reports, settings.seed)
         )
         self._texts = [
             model_input(report.findings, report.background * settings.summarizer.use_background)

@@ -1,68 +1,49 @@
 """Trains the model that reads the findings and predicts the impression's observations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..clinical.observations import OBSERVATIONS, binary
-from ..data.dataset import Dataset, Split
-from ..models.base import find_base_model
+from ..data.dataset import Dataset
+from ..data.digests import json_digest
+from ..data.report import Report
+from ..data.workspace import open_workspace
+from ..models.inputs import model_input
 from ..models.labelers import load_labeler
 from ..registry.refs import ModelRef
 from ..training.job import Classify
-from .fitting import MOST_VALIDATION_ROWS, TRAINING_CODE, Lesson, fit_part, sample_of, split_digests
-from .run import Run, Step, run_step
-
-PREDICTOR = "radsum-predictor"
+from .fitting import MOST_VALIDATION_ROWS, reports_in, sample_of
+from .run import Run
+from .train_classifier import train_classifier
 
 Row = tuple[str, tuple[bool, ...]]
 
 
 def train_predictor(run: Run, dataset: Dataset) -> ModelRef:
-    settings, seed = run.settings.predictor, run.settings.seed
-    base = find_base_model(settings.base_model, settings.revision)
-    labeler = load_labeler(run.settings.labeler)
-    train = [splits.train for splits in dataset.sources.values()]
-    validation = [splits.validation for splits in dataset.sources.values()]
-    origin = {"base_model_revision": base.revision, "labeler": labeler.name}
+    """It is identified by its labels, not by the labeler's code, which changes more often."""
+    settings, labeler = run.settings.predictor, load_labeler(run.settings.labeler)
+    workspace, sources = open_workspace(), list(dataset.sources.values())
 
-    def work(step: Step) -> ModelRef:
-        from ..models.inputs import model_input
+    def labelled(chosen: Iterable[Report]) -> list[Row]:
+        reports = list(chosen)
+        labels = labeler.label([report.impression for report in reports])
+        return [
+            (model_input(report.findings, report.background), binary(found))
+            for report, found in zip(reports, labels, strict=True)
+        ]
 
-        def labelled(splits: Sequence[Split], most: int) -> list[Row]:
-            reports = list(sample_of(step, splits, most, seed))
-            labels = labeler.label([report.impression for report in reports])
-            return [
-                (model_input(report.findings, report.background), binary(found))
-                for report, found in zip(reports, labels, strict=True)
-            ]
-
-        rows = labelled(train, sum(split.count for split in train))
-        lesson = Lesson(
-            Classify(
-                settings=settings,
-                classes=len(OBSERVATIONS),
-                positive_weights=positive_weights(rows, settings.rare_weight),
-            ),
-            start=base.folder,
-            seed=seed,
-            train=rows,
-            validation=labelled(validation, MOST_VALIDATION_ROWS),
-        )
-        return fit_part(
-            step,
-            PREDICTOR,
-            lesson,
-            trained_on=train,
-            facts={"base_model": settings.base_model, **origin},
-        )
-
-    return run_step(
+    train = labelled(reports_in(workspace, [each.train for each in sources]))
+    held_out = [each.validation for each in sources]
+    validation = labelled(sample_of(workspace, held_out, MOST_VALIDATION_ROWS, run.settings.seed))
+    labels = json_digest([OBSERVATIONS, *(flags for _, flags in train + validation)])
+    weights = positive_weights(train, settings.rare_weight)
+    return train_classifier(
         run,
         "predictor",
-        settings={**settings.learning(), "seed": seed},
-        inputs=origin | split_digests("train", train) | split_digests("validation", validation),
-        code=(*TRAINING_CODE, "steps/train_predictor.py", "clinical"),
-        result=ModelRef,
-        work=work,
+        Classify(settings=settings, classes=len(OBSERVATIONS), positive_weights=weights),
+        sources,
+        train=train,
+        validation=validation,
+        labelling={"labeler": labeler.name, "labels": labels},
     )
 
 

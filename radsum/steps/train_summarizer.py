@@ -70,7 +70,7 @@ class SummarizerPlan:
 
         sizes = [sum(split.count for split in group) for group in groups]
         for group in groups:
-            for report in sample_of(step, group, min([*sizes, *limits]), self._seed):
+            for report in sample_of(step.workspace, group, min([*sizes, *limits]), self._seed):
                 background = report.background if self._settings.use_background else ""
                 yield model_input(report.findings, background), tidy(report.impression)
 

@@ -74,7 +74,7 @@ def run_trainjob(
     job: Job, nodes: int, step: Step, record: Callable[[Mapping[str, float], int], None]
 ) -> Fitted:
     """A second attempt joins the job if it is still going, and else resumes from its checkpoint."""
-    workspace, prefix = step.store.workspace, f"checkpoints/{step.identity}/job/"
+    workspace, prefix = step.workspace, f"checkpoints/{step.identity}/job/"
     trainjob = _TrainJob(f"radsum-pretrain-{step.identity[:12]}")
 
     def forget_files() -> None:
@@ -109,7 +109,7 @@ def run_trainjob(
 def _follow(
     trainjob: _TrainJob, step: Step, key: str, record: Callable[[Mapping[str, float], int], None]
 ) -> str | None:
-    workspace = step.store.workspace
+    workspace = step.workspace
     seen: set[bytes] = set()  # A node that restarts begins a new file.
     while True:
         state = trainjob.state()

@@ -116,7 +116,7 @@ def attempt(kubernetes, start, tmp_path_factory, monkeypatch):
         step = SimpleNamespace(
             identity=identity,
             scratch=tmp_path_factory.mktemp("pod"),
-            store=SimpleNamespace(workspace=open_workspace()),
+            workspace=open_workspace(),
             log_metrics=lambda values: None,
         )
         rows = [list(pair) for pair in PAIRS]

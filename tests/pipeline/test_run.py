@@ -87,6 +87,18 @@ def test_new_reports_in_a_small_source_repeat_neither_pretraining_nor_the_base(r
     assert not again & {"radsum-pretrained", "radsum-summarizer-structured"}
 
 
+def test_what_a_run_stores_says_its_format(retrained):
+    kinds = (
+        *(f"workspace/{folder}/*" for folder in ("ledger", "steps", "lineage/members")),
+        *(f"artifacts/*/artifacts/{name}.json" for name in ("*", "*/record", "*/files/manifest")),
+    )
+    for kind in kinds:
+        formats = {
+            json.loads(path.read_bytes()).get("format") for path in retrained.home.glob(kind)
+        }
+        assert formats == {1}, kind
+
+
 def test_patient_text_stays_in_the_workspace(retrained):
     blobs = (path for path in (retrained.home / "workspace").rglob("*") if path.is_file())
     assert any(MARKER.encode() in path.read_bytes() for path in blobs)

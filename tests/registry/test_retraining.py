@@ -1,11 +1,14 @@
 """Tiny models that really learn the sample, judged by the gate with its default settings."""
 
+import shutil
+
 from registry_kit import FULL_SIZE, assert_champion_is
 from scripted import load_in_this_process
 from sites import write_reports
 
+from radsum.clinical.labeler import RuleLabeler
 from radsum.data.sample import sample_reports
-from radsum.registry import models
+from radsum.registry import models, reuse
 from radsum.steps.assemble import assemble
 from radsum.steps.evaluate import evaluate
 from radsum.steps.prepare import prepare
@@ -47,3 +50,20 @@ def test_another_seed_passes_and_training_on_the_test_reports_does_not(
     check = leaked.verdict.failures[0]
     assert (check.name, check.numbers) == ("not trained on test reports", {"trained_on": 130})
     assert_champion_is(store, second.candidate)
+
+
+def test_the_predictor_trains_again_for_new_labels_but_not_for_new_rules_alone(
+    embedded, tiny_config, tmp_path, monkeypatch
+):
+    reports = write_reports(tmp_path / "reports.jsonl", sample_reports("narrative", 40))
+    config = {"data": {"sources": {"main": str(reports)}}}
+    config["predictor"] = tiny_config["predictor"] | {"epochs": 1}
+    run = start_run(RunSettings.model_validate(config))
+    dataset = prepare(run)
+    assert train_predictor(run, dataset).version == 1
+
+    monkeypatch.setattr(reuse, "PACKAGE", shutil.copytree(reuse.PACKAGE, tmp_path / "radsum"))
+    (reuse.PACKAGE / "clinical" / "cues.py").write_text("# Changed.")
+    assert train_predictor(run, dataset).version == 1
+    monkeypatch.setattr(RuleLabeler, "label", lambda _, texts: [{"Edema": "positive"}] * len(texts))
+    assert train_predictor(run, dataset).version == 2
