@@ -1,5 +1,6 @@
 """`radsum label`: the 14 observations of each report."""
 
+import gc
 import json
 import sys
 from itertools import islice
@@ -28,7 +29,9 @@ _BATCH = 64
 @click.option("--mentions", is_flag=True, help="Add each mention: status, side, size and offsets.")
 @click.option("--chexbert", metavar="FILE", help="Label with this CheXbert checkpoint.")
 @click.option(
-    "--chexbert-base", metavar="NAME", help="Its tokenizer.  [default: bert-base-uncased]"
+    "--chexbert-base",
+    metavar="NAME",
+    help="Its tokenizer.  [default: google-bert/bert-base-uncased]",
 )
 @read_options
 def label(
@@ -46,6 +49,7 @@ def label(
     if mentions and chosen["chexbert"]:
         raise InputError("--mentions needs the rule labeler: CheXbert gives only labels.")
     labeler = load_labeler(LabelerSettings.model_validate({k: v for k, v in chosen.items() if v}))
+    gc.set_threshold(100_000)  # Parsed sentences are many and hold no cycles.
     items = read_reports(path, read)
     failed = 0
     while batch := list(islice(items, _BATCH)):

@@ -8,7 +8,8 @@ PLACES = {
         cardio mediastinal; pleura, pleural, pleuroparenchymal; pericardium, pericardial,
         epicardial; hilum, hila, hilar, perihilar, parahilar, suprahilar, infrahilar; costophrenic,
         cardiophrenic; diaphragm, hemidiaphragm, diaphragmatic, subdiaphragmatic, subphrenic;
-        trachea, tracheal, airway; paratracheal, peritracheal, pretracheal; bronchus, bronchi,
+        trachea, tracheal, large|small? airway; paratracheal, peritracheal, pretracheal;
+        bronchus, bronchi,
         bronchial, mainstem, main stem, endobronchial, peribronchial; carina, subcarinal; lingula,
         lingular; retrocardiac; retrosternal; interstitium, interstitial; marking; rib, costal,
         costochondral, chondral; sternum, sternal; svc, superior vena cava, cavoatrial,
@@ -24,7 +25,8 @@ PLACES = {
         corpus callosum; sulci, sulcal, gyri; cistern, basal|basilar cistern; subdural;
         subarachnoid; extraaxial, extra axial; intraventricular; falx, tentorium; skull, skull base,
         calvarium, calvarial, calvaria, cranial; scalp; orbit, orbital, globe; paranasal, maxillary,
-        ethmoid, sphenoid; mastoid, mastoid air cell; pituitary, sella; mca; aca; pca;
+        ethmoid, sphenoid; mastoid, mastoid air cell; pituitary, sella;
+        mca, m1, m2; aca, a1, a2; pca, p1, p2;
         basilar artery; mandible, mandibular; facial, face, nasal
     """,
     "neck": """
@@ -37,7 +39,9 @@ PLACES = {
         extrahepatic, common duct; pancreas, pancreatic, peripancreatic; spleen, splenic; kidney,
         renal, perinephric, collecting system; adrenal; ureter, ureteral, ureteric, ureterovesical,
         uvj; bladder, urinary; stomach, gastric, cardia; duodenum, duodenal; bowel,
-        small|large bowel|intestine, intestine, intestinal, jejunum, ileum, ileal; colon, colonic,
+        small|large bowel|intestine, small|large and|or small|large bowel,
+        intestine, intestinal, jejunum, ileum, ileal;
+        colon, large colon, colonic,
         cecum, cecal, sigmoid; rectum, rectal; appendix, appendiceal, periappendiceal; mesentery,
         mesenteric, omentum; peritoneum, peritoneal, intraperitoneal; retroperitoneum,
         retroperitoneal; pelvis, pelvic; uterus, uterine, cervix, intrauterine; endometrium,
@@ -50,7 +54,8 @@ PLACES = {
         scapula; elbow; radius, radial; ulna, ulnar; wrist, carpal; scaphoid; hand, finger, thumb,
         metacarpal; phalanx, phalange; hip, acetabulum, acetabular; femur, femoral; knee, patella,
         patellar, suprapatellar; tibia, tibial; fibula, fibular; ankle, malleolus, talus; foot, toe,
-        metatarsal, calcaneus; meniscus, menisci, meniscal; ligament, cruciate, collateral; tendon;
+        metatarsal, calcaneus; meniscus, menisci, meniscal; ligament, cruciate, collateral,
+        acl, pcl, mcl, lcl; supraspinatus; infraspinatus; subscapularis; teres minor; tendon;
         labrum; arm, forearm; leg, thigh, calf, extremity; popliteal
     """,
     "breast": "breast",
@@ -83,6 +88,7 @@ LARGEST_NORMAL_MM = {
     "bile": 7,
     "gallbladder": 3,
     "aorta": 29,
+    "prostate": 45,
     "kidney": 130,
     "spleen": 130,
     "liver": 170,

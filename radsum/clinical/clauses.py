@@ -10,12 +10,22 @@ from .tokens import Token
 Status = Literal["present", "uncertain", "absent", "resolved", "historical", "hypothetical"]
 ASSERTED = ("present", "uncertain")
 
+SHOWS = frozenset(
+    {"show", "showing", "showed", "reveal", "revealed"}
+    | {"demonstrate", "demonstrating", "demonstrated"}
+)
+
 _JOINERS = frozenset({"comma", "join", "with", "break", "colon", "since", "which"})
 _OPENERS = frozenset({"no", "there", "means", "maybe", "gone", "history", "advice"})
 CONTENT = frozenset({"finding", "unknown", "normal", "wrong", "place"})
 _PHRASE_ENDS = _JOINERS | _OPENERS | {"verb", "preposition"}
-_TRANSITIVE = frozenset({"compression", "invasion", "effac", "obstruct", "occlu", "impinge"})
+_TRANSITIVE = frozenset(
+    {"compression", "invasion", "effac", "obstruct", "occlu", "impinge", "malposition", "absence"}
+)
 _TRACES = frozenset({"evidence", "recurrence", "visualization", "reaccumulation", "finding"})
+_AFTER_A_PLACE = _JOINERS | {"doubt", "none", "resolved"}
+_PAST = frozenset({"was", "were", "showed", "revealed"})
+_PRESENT = frozenset({"is", "are", "has", "have", "also", "than", "as", "now", "compared", "since"})
 _LONGEST_PHRASE = 12
 
 
@@ -38,8 +48,26 @@ class Clause:
     def end(self) -> int:
         return self.tokens[-1].end
 
+    @property
+    def is_predicate(self) -> bool:
+        """It has left its subject in an earlier clause: "...but lies in the azygos vein"."""
+        return self.tokens[0].kind == "verb"
+
     def values(self, kind: str) -> list[str]:
         return [token.value for token in self.tokens if token.kind == kind]
+
+
+def tells_of_earlier(clauses: list[Clause], at: int) -> bool:
+    """ "The prior CT showed a mass" says nothing of today, unlike "it was also seen before"."""
+    clause = clauses[at]
+    values = {token.value for token in clause.tokens}
+    if values.isdisjoint(_PAST) or values & _PRESENT or clause.kinds & {"change", "not"}:
+        return False
+    if "before" in clause.kinds or not at:
+        return "before" in clause.kinds
+    lead = clauses[at - 1]  # "On the prior film, there was..."; "the prior film, which showed..."
+    dates = clause.joiner == "which" or lead.tokens[0].value in ("on", "in", "previously")
+    return dates and "before" in lead.kinds and "comparison" not in lead.values("before")
 
 
 def cut_clauses(tokens: list[Token]) -> list[Clause]:
@@ -47,6 +75,8 @@ def cut_clauses(tokens: list[Token]) -> list[Clause]:
     for at, token in enumerate(tokens):
         clause, kind = clauses[-1], token.kind
         if kind in _JOINERS:
+            if _is_aside(tokens, at):
+                continue
             joiner = token.value if kind == "join" else kind
             if clause.tokens:
                 clauses.append(Clause(joiner))
@@ -57,6 +87,8 @@ def cut_clauses(tokens: list[Token]) -> list[Clause]:
             if kind == "break":
                 clauses[-1].link = token.value
             continue
+        if kind == "there" and all(each.kind in _AFTER_A_PLACE for each in tokens[at + 1 : at + 2]):
+            continue  # "Emboli there cannot be excluded."
         joiner = _opens_clause(clause, token) if clause.tokens else ""
         if kind == "article" and _escapes_cue(clause, tokens[at : at + _LONGEST_PHRASE]):
             joiner = "break"
@@ -68,6 +100,14 @@ def cut_clauses(tokens: list[Token]) -> list[Clause]:
     return [clause for clause in clauses if clause.tokens]
 
 
+def _is_aside(tokens: list[Token], at: int) -> bool:
+    """Whether this is part of the ", however," that parts a subject from its verb."""
+    for start in range(max(at - 2, 0), min(at + 1, len(tokens) - 3)):
+        if tokens[start + 1].value == "however":
+            return tokens[start + 2].kind == "comma" and tokens[start + 3].kind == "verb"
+    return False
+
+
 def _escapes_cue(clause: Clause, following: list[Token]) -> bool:
     """Whether a noun phrase names a finding that the clause's cue doesn't govern.
 
@@ -77,6 +117,8 @@ def _escapes_cue(clause: Clause, following: list[Token]) -> bool:
     if clause.kinds.isdisjoint(("no", "not", "gone", "resolved", "history")):
         return False
     phrase = list(takewhile(lambda token: token.kind not in _PHRASE_ENDS, following))
+    if any(token[:2] == ("filler", "one") for token in phrase[-1:]):
+        return "finding" in clause.kinds  # "No mass beyond the one in the apex"
     if not any(token.kind == "finding" for token in phrase):
         return False
     last = clause.tokens[-1]
@@ -103,6 +145,8 @@ def _opens_clause(clause: Clause, token: Token) -> str:
                 return ""  # "No fluid on either side"
             return "means" if "finding" in clause.kinds or "wrong" in clause.kinds else ""
         return "break" if kind == "there" else "but"
+    if token.value in SHOWS and kind != "seen" and {"gone", "finding"} <= clause.kinds:
+        return "break"  # "A film after removal of the drain shows..."
     if token.value == "the" and last.kind == "finding" and last.value not in _TRANSITIVE:
         return "but"  # "Apart from a nodule the lungs are clear."
     particular = kind in ("grade", "size") and token.value != "severe"

@@ -102,7 +102,9 @@ CONDITIONS: dict[str, Condition] = {
         "malposition*, misplace*, dislodg*, coiled, coiling, kink*, migrat*, looped, disconnect*,"
         "reposition*, too low|high|deep|far, be withdrawn|retracted|advanced|pulled|removed,"
         "is|are|lie|lying|project|terminate now? outside, is|lie now? out of the,"
-        "no longer within|inside",
+        "no longer within|inside, beyond|outside the heart|cardiac,"
+        "arterial placement|position|cannulation,"
+        "above|below|beyond|from the|its expected|usual|standard|intended position|location",
     ),
     "free air": Condition(
         "serious",
@@ -135,7 +137,13 @@ CONDITIONS: dict[str, Condition] = {
     "thickening": Condition("acute", "thicken*"),
     "fluid": Condition("acute", "fluid, collection"),
     "gas": Condition("acute", "air, gas"),
-    "absence": Condition("serious", "nonvisualiz*, nonopacif*, noncompress*, nonenhanc*, loss of"),
+    "absence": Condition(
+        "serious",
+        "nonvisualiz*, nonopacif*, noncompress*, nonenhanc*, loss of, loss of the? normal, lost,"
+        "replaced by, cannot|not be? made out, no longer be? made out,"
+        " far from normal, than normal, twice|time the? normal,"
+        "above|beyond|exceed the? upper? limit of normal",
+    ),
     "measurement": Condition("acute", ""),
     "blunting": Condition("chronic", "blunt*", None, "pleura"),
     "emphysema": Condition(
@@ -152,7 +160,8 @@ CONDITIONS: dict[str, Condition] = {
         "chronic",
         "hypoinflat*, underinflat*, hypoventilat*,"
         "low|lower|decreased|diminished|reduced lung? volume,"
-        "volume is|are|remain? low|decreased|diminished, poor|shallow inspiration",
+        "volume is|are|remain? mildly|slightly|somewhat|very? low|decreased|diminished,"
+        "poor|shallow inspiration",
     ),
     "hernia": Condition("chronic", "hernia"),
     "elevation": Condition("incidental", "elevat*, eventration, diaphragmatic hump"),

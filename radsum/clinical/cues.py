@@ -6,10 +6,11 @@ Each table maps a kind of word to its values, `;` between values, in the notatio
 CUES = {
     # These deny or qualify what follows them...
     "no": """
-        no, neither, negative for, free|clear of, lack of, nothing, never, rather than; absence of;
+        no, neither, negative for, lack of, nothing, rather than, mimic, mimicking, simulate,
+        simulating; free|clear|devoid of; absence of;
         without, w o, with no|out
     """,
-    "not": "not, cannot, nt, fail|failed to",
+    "not": "not, not yet, yet to, never, cannot, nt, fail|failed to",
     "gone": """
         resolution|removal|clearing|clearance|evacuation|reexpansion|withdrawal of, extubat*
     """,
@@ -31,7 +32,9 @@ CUES = {
         evaluation|assessment|sensitivity|insensitive|sensitive for, rule out, r o, to exclude,
         for evaluation of, may|could|can|might obscure|mask|hide,
         to further? evaluate|assess|characterize|document|ensure|confirm, helpful, warranted,
-        may|might not be, be obtained|performed|useful|missed|occult, suggest ct|mri
+        study|exam|examination|radiograph|ct|ultrasound does|do not exclude,
+        may|might not be, be obtained|performed|useful|missed|occult,
+        suggest ct|mri
     """,
     # ...and these what precedes them.
     "none": """
@@ -39,7 +42,7 @@ CUES = {
     """,
     "resolved": """
         resolved, removed, cleared, disappeared, discontinued, reexpanded, re expanded, evacuated,
-        no longer, removal, resolution, pulled out
+        no longer, gone, removal, resolution, pulled out
     """,
     "doubt": """
         should|must|may|could|can also? be considered|excluded,
@@ -63,7 +66,11 @@ CUES = {
         underdistended, gallbladder is contracted, small|large? bowel|colon is|are collapsed,
         lateral mass is|are well? aligned|intact|symmetric|normal, compress fully|completely,
         spontaneous|phasic flow, three vessel aortic? arch,
-        hepatopetal, antegrade, well distended, anteverted, congruent
+        hepatopetal, antegrade, well distended, anteverted, retroverted, congruent, ok, okay,
+        look fine, is|are spared, capacious,
+        unrevealing, uninjured, preservation of, standard|expected position,
+        bladder|stomach is collapsed|empty, compress easily|normally|readily, widely patent,
+        is|are|remain seated, skeletally immature|mature, symmetric nephrogram
     """,
     # Abnormal when absent.
     "expected": """
@@ -97,9 +104,12 @@ CUES = {
     "seen": """
         see, identify, detect,
         seen, noted, identified, present, demonstrated, visualized, visualised, visible, evident,
-        appreciated, detected, observed, shown, found, appreciable, redemonstrat*
+        appreciated, detected, observed, shown, found, appreciable, redemonstrat*,
+        confirmed, reproduced, supported, discernible, perceptible, conspicuous
     """,
-    "before": "prior, previous, previously, earlier, comparison, compared, preceding, since",
+    "before": """
+        prior, previous, previously, earlier, comparison, compared, preceding, since, yesterday
+    """,
     "preposition": """
         in, within, at, on, of, over, along, to, into, from, for, by, involving, throughout
     """,
@@ -158,6 +168,12 @@ CUES = {
         middle ear cavity, isthmus, bicipital groove, biceps, long head, spherical, reach,
         conventional, high|low|spatial|contrast|temporal resolution, year|yr|month|week old,
         at|on|this|current|week|month|year follow up, at|on|this|current followup,
+        no|not less|fewer|more than, not insignificant|inconsiderable, this|it is not a new,
+        no ct|mr|mri|sonographic|radiographic? correlate for|to, n / a, applicable,
+        limitation, solid organ,
+        obscured by overlying? bowel gas, sequence, flair,
+        hour, minute, respiratory, criteria, assumed, distributed, pass, passing,
+        s shaped, underpenetration, limiting, reached, duplex, neonatal, too small to characterize,
         even, continuous, visceral, no|without doubt|question, showed, revealed,
         midshaft, inlet, outlet, cartilage, cartilaginous, surface, tubing, vena, cava, cuff,
         brachiocephalic, innominate, cervicothoracic, coracoid, acromion, acromial, manubrium,
@@ -179,7 +195,7 @@ CUES = {
         located, situated, lying, coursing, extending, terminating, measuring, measured, appearing,
         being, having, showing, demonstrating, would, will, given, allowing, accounting,
         considering, evidence, sign of|to, feature, appearance, configuration, contour, silhouette,
-        shadow, outline, border, margin, size, sized, shape, shaped, caliber, calibre, diameter,
+        shadow, outline, border, margin, size, sized, shape, caliber, calibre, diameter,
         dimension, length, width, thickness, volume, position, positioned, positioning, location,
         alignment, aligned, structure, tissue, space, area, region, zone, field, portion, part,
         aspect, level, side, sided, segment, angle, sulcus, recess, junction, wall, body, head,
@@ -193,7 +209,7 @@ CUES = {
         remainder, remaining, rest, additional, further, same, relative, somewhat, better, best,
         particular, notable, note, made, incidental, exam, examination, study, image, imaged,
         imaging, view, film, radiograph, radiographic, radiography, x, xray, ray, cxr, ct, cta, mr,
-        mri, ultrasound, sonographic, doppler, scan, series, sequence, projection, frontal, lateral,
+        mri, ultrasound, sonographic, doppler, scan, series, projection, frontal, lateral,
         pa, ap, portable, supine, upright, erect, semi, oblique, decubitus, lordotic, axial,
         coronal, sagittal, weighted, technique, technical, protocol, contrast, intravenous, iv,
         oral, with|without intravenous|iv|oral? contrast, with and without intravenous|iv? contrast,

@@ -33,7 +33,7 @@ def is_misplaced(conditions: set[str], tokens: list[Token]) -> bool:
             if "below" in values:
                 return True
             return not low <= gaps[0] <= high if gaps else "above" not in values
-        return "subcutaneous" in places or "soft tissue" in places
+        return not places.isdisjoint(("subcutaneous", "soft tissue", "fissure"))
     # A line is named for the vein that it enters, so only the places after its tip count.
     arrival = next((at for at, value in enumerate(values) if value in _ARRIVES), len(values))
     return not _NEVER_FOR_LINES.isdisjoint(values[arrival:]) and "svc" not in places

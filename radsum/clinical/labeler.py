@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from .clauses import ASSERTED, Status
 from .conditions import CONDITIONS
-from .mentions import NOTHING, Mention, Sentence, parse, regions
+from .mentions import NOTHING, Mention, Sentence, regions
 from .observations import NO_FINDING, OBSERVATIONS, Label, Labels
-from .sentences import split_sentences
+from .passages import read_passages
 
 _LABEL_OF: dict[Status, Label] = {
     "present": "positive",
@@ -40,7 +40,7 @@ class ObservationMention(NamedTuple):
 
 
 class RuleLabeler:
-    name = "rules-2"
+    name = "rules-3"
 
     def label(self, texts: Sequence[str]) -> list[Labels]:
         return [self._label(text) for text in texts]
@@ -49,15 +49,15 @@ class RuleLabeler:
         """Offsets are into `text`."""
         return [
             found._replace(start=start + found.start, end=start + found.end)
-            for start, end in split_sentences(text)
-            for found in _read(parse(text[start:end]))[0]
+            for sentence, (start, _) in read_passages(text)
+            for found in _read(sentence)[0]
         ]
 
     def _label(self, text: str) -> Labels:
         labels: dict[str, Label] = {}
         diseased = False
-        for start, end in split_sentences(text):
-            mentions, has_disease = _read(parse(text[start:end]))
+        for sentence, _ in read_passages(text):
+            mentions, has_disease = _read(sentence)
             diseased |= has_disease
             for mention in mentions:
                 label = _LABEL_OF.get(mention.status)

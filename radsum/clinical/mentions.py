@@ -1,17 +1,16 @@
 """The abnormalities that a sentence mentions, each bound to its own side, size and place."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from .anatomy import LARGEST_NORMAL_MM
-from .assertion import SHOWS, read_clauses
+from .assertion import read_clauses
 from .clauses import ASSERTED, Clause, Status
 from .conditions import CONDITIONS, IN_PLACE, Tier
 from .devices import DEVICES, is_misplaced
+from .heads import heads_of, unnamed_head, without_clerical_words
 from .tokens import REGION_OF, SERIOUS_NAMES, Token, tokenize
 
 Details = dict[str, frozenset[str]]
@@ -26,16 +25,7 @@ _SIDES = {
 _DATED_BY_PRIOR = frozenset(
     {"fracture", "granuloma", "pneumonia", "tuberculosis", "injury", "surgery"}
 )
-_TECHNIQUE = frozenset(
-    {"obtained", "performed", "acquired", "administration", "rotated", "submitted"}
-)
-# In such a sentence an unknown word is a name or a date, not a finding.
-_CLERICAL = re.compile(
-    r"^\W*(?:comparison|compared) (?:is|was) made\b[^,;]*$"
-    r"|\b(?:discussed|communicated|notified|conveyed|relayed|paged|(?:tele)?phoned?)\b.*"
-    r"\b(?:dr|md|nurse|physician|team|provider|\d\d?:\d\d)\b",
-    re.I,
-)
+_DEPENDS_ON_PLACE = frozenset(condition for condition, _ in IN_PLACE)
 _LONGEST_CACHED = 400
 
 
@@ -75,11 +65,8 @@ def parse(text: str) -> Sentence:
 
 
 def _parse(text: str) -> Sentence:
-    tokens = tokenize(text)
-    if len(text) <= _LONGEST_CACHED and _CLERICAL.search(text):
-        tokens = [t._replace(kind="filler") if t.kind == "unknown" else t for t in tokens]
-    clauses = read_clauses(tokens)
-    heads = [_heads(clause) for clause in clauses]
+    clauses = read_clauses(without_clerical_words(text, tokenize(text)))
+    heads = [heads_of(clause) for clause in clauses]
     mentions: list[Mention] = []
     for at, members in _owned_clauses(clauses, heads).items():
         mentions += _mentions(clauses, at, heads[at], members)
@@ -96,40 +83,6 @@ def details_of(tokens: list[Token]) -> Details:
         if kind in DETAILS:
             found[kind].update(_SIDES.get(value, (value,)))
     return {kind: frozenset(values) for kind, values in found.items()}
-
-
-def _heads(clause: Clause) -> list[Token]:
-    """The words of a clause that name, or may name, an abnormality."""
-    kinds = clause.kinds
-    open_world = "unknown" in kinds and not clause.normal and not _is_technique(clause)
-    heads = [
-        token
-        for token in clause.tokens
-        if token.kind in ("finding", "denied") or (token.kind == "unknown" and open_world)
-    ]
-    if "finding" in kinds or kinds.isdisjoint(("place", "wrong", "quality")):
-        return heads
-    # "The heart is large" and "increased markings" say it with a detail alone.
-    places = clause.values("place")
-    for token in clause.tokens:
-        if token.kind == "grade" and "heart" in places and token.value in ("severe", "borderline"):
-            return [token._replace(kind="finding", value="enlargement")]
-        if token.value == "increased" and not {"marking", "interstitium", "heart"}.isdisjoint(
-            places
-        ):
-            return [token._replace(kind="finding", value="prominence")]
-    if heads or clause.normal or clause.status not in ASSERTED:
-        return heads
-    altered = {"increased", "decreased"}
-    if "signal" in clause.values("filler"):
-        altered |= {"high", "low"}
-    return [
-        token._replace(kind="unknown", value=token.value if token.kind == "wrong" else "abnormal")
-        for token in clause.tokens
-        if (token.kind == "wrong" and token.value not in ("finding", "change", "process"))
-        or (token.value in altered and token.kind == "quality")
-        or (token[:2] == ("change", "worse") and places and clause.joiner == "break")
-    ][:1]
 
 
 def _owned_clauses(clauses: list[Clause], heads: list[list[Token]]) -> dict[int, list[int]]:
@@ -149,44 +102,15 @@ def _owned_clauses(clauses: list[Clause], heads: list[list[Token]]) -> dict[int,
             waiting = [] if clause.normal else waiting
         elif owner is None or _describes_next(clauses, at) or _sets_the_scene(clauses, at + 1):
             waiting.append(at)
-        elif clause.joiner != "break" or "place" not in clause.kinds:
+        elif clause.joiner != "break" or "place" not in clause.kinds or clause.is_predicate:
             owned[owner].append(at)
     if owner is None:
         for at in waiting:
-            if head := _unnamed_head(clauses, at):
+            if head := unnamed_head(clauses, at):
                 heads[at] = [head]
                 owned[at] = waiting
                 break
     return dict(sorted(owned.items()))
-
-
-def _unnamed_head(clauses: list[Clause], at: int) -> Token | None:
-    """Plain words can be abnormal: "the aorta measures 6 cm", "bowel is in the left chest"."""
-    clause = clauses[at]
-    if sizes := [token for token in clause.tokens if token.kind == "size"]:
-        subject = clauses[at - 1] if at and clause.tokens[0].kind == "verb" else clause
-        limits = [LARGEST_NORMAL_MM[p] for p in subject.values("place") if p in LARGEST_NORMAL_MM]
-        largest = max(float(size.value.split()[0]) for size in sizes)
-        if (limits and largest <= min(limits)) or any(other.normal for other in clauses[at:]):
-            return None
-        return sizes[0]._replace(kind="finding", value="measurement")
-    placed = {"side", "verb"} <= clause.kinds and all(
-        clause.kinds & either for either in ({"place", "zone"}, {"preposition", "quality"})
-    )
-    excused = any(
-        other.normal or _is_technique(other) or other.kinds & {"blank", "change"}
-        for other in clauses
-    )
-    return (
-        clause.tokens[0]._replace(kind="unknown", value="position")
-        if placed and not excused
-        else None
-    )
-
-
-def _is_technique(clause: Clause) -> bool:
-    values = {token.value for token in clause.tokens}
-    return bool(values & _TECHNIQUE) and not values & SHOWS
 
 
 def _sets_the_scene(clauses: list[Clause], at: int) -> bool:
@@ -250,6 +174,8 @@ def _mentions(
 
 
 def _conditions(head: Token, places: frozenset[str], clause: Clause) -> list[str]:
+    if head.value not in _DEPENDS_ON_PLACE:
+        return [head.value]
     near = [place for place in clause.values("place") if (head.value, place) in IN_PLACE]
     near = near or sorted(place for place in places if (head.value, place) in IN_PLACE)
     if head.value == "effusion" and {"pleura", "pericardium"} <= places:
@@ -281,6 +207,8 @@ def _share_context(clauses: list[Clause], mentions: list[Mention]) -> None:
     asserted = [mention for mention in mentions if mention.status in ASSERTED]
     for before, mention in pairwise(asserted):
         clause = clauses[mention.clauses[0]]
+        if before.context is mention.context:
+            continue
         if clause.joiner == "break" and "means" not in clause.kinds and "maybe" not in clause.kinds:
             continue
         explains = clause.joiner in (

@@ -3,10 +3,13 @@
 from itertools import takewhile
 
 from .clauses import ASSERTED, Clause
+from .tokens import Token
 
 _EXCEPTIONS = frozenset({"except", "apart", "aside", "other", "beside", "with", "save", "but"})
 _WHERE = frozenset({"side", "zone", "place", "size", "level"})
+_DENIALS = frozenset({"no", "not", "none", "resolved"})
 _BEING_THERE = frozenset({"recurred", "new", "persist", "remain", "stable"})
+_ADVERBS = frozenset({"now", "still", "today", "only", "much", "very", "somewhat", "side"})
 _MOST_CLAUSES_BACK = 30  # Keeps the time linear in a sentence's length.
 
 
@@ -21,7 +24,7 @@ def read_partial_denials(clauses: list[Clause]) -> None:
             _take_as_given(clauses, opened, at)
         elif clause.status not in ("absent", "resolved"):
             opened = None
-        elif opened is None or not clause.kinds.isdisjoint(("no", "not", "none", "resolved")):
+        elif opened is None or (clause.joiner != "colon" and not clause.kinds.isdisjoint(_DENIALS)):
             opened = at
 
 
@@ -32,16 +35,28 @@ def _is_exception(clauses: list[Clause], opened: int, at: int) -> bool:
     unresolved = clauses[opened].status == "resolved" and "not" in kinds and "seen" not in kinds
     if not (clause.status in ASSERTED or unresolved) or clause.normal:
         return False
-    if kinds.isdisjoint(_WHERE) or not kinds.isdisjoint(("finding", "before")):
+    if not kinds.isdisjoint(("finding", "before")):
         return False
-    subject = takewhile(lambda token: token.kind != "preposition", clause.tokens)
+    subject = list(takewhile(lambda token: token.kind != "preposition", clause.tokens))
     stands_in = "one" in clause.values("filler")
-    if not stands_in and any(token.kind in ("place", "unknown", "filler") for token in subject):
+    graded = not kinds.isdisjoint(("grade", "size"))
+    if stands_in and (graded or (subject and subject[0].value == "the")):
+        return True  # "No large effusion, though a small one is possible"
+    if graded and kinds.isdisjoint(("place", "unknown")) and "it" in clause.values("article"):
+        return True  # "There was no effusion. Today it is large."
+    if kinds.isdisjoint(_WHERE):
+        return False
+    if not stands_in and any(_is_noun(token) for token in subject):
         # "Except the left apex" names no new subject, but "but the left apex is excluded" does.
         return clause.link in _EXCEPTIONS and kinds.isdisjoint(("verb", "seen", "unknown", "wrong"))
     denied_sides = {side for each in clauses[opened:at] for side in each.values("side")}
-    differs = stands_in or not kinds.isdisjoint(("verb", "change", "grade", "size"))
+    differs = stands_in or graded or not kinds.isdisjoint(("verb", "change", "quality", "seen"))
     return clause.link in _EXCEPTIONS or bool(denied_sides and sides - denied_sides and differs)
+
+
+def _is_noun(token: Token) -> bool:
+    adverb = token.value in _ADVERBS or token.value.endswith("ly")
+    return token.kind in ("place", "unknown") or (token.kind == "filler" and not adverb)
 
 
 def _carry_over(clauses: list[Clause], opened: int, at: int) -> None:

@@ -26,10 +26,12 @@ BLANK = r"_{2,}|\bX{3,}\b|\bx{4,}\b|\[\*\*.{0,80}?\*\*\]"
 BLANKED_HEDGE = (
     rf"(?<![\w-])most\s(?:{BLANK})|(?:{BLANK})"
     r"(?=\s(?:(?:to\s)?(?:represent|reflect)|to\sbe\s|(?:secondary|due|related)\sto\b))"
+    rf"|(?<=,\s)(?:{BLANK})(?=\s(?:\w+\s)?(?:atelecta|scar|pneumonia))"
 )
 _NUMBER = r"(?:\d{1,4}(?:\.\d{1,3})?|\.\d{1,3})"
 _TERM = re.compile(
     rf"""
+    (?=\S|\s[-\u2013]) (?:
       (?P<maybe> {BLANKED_HEDGE} )
     | (?P<blank> {BLANK} )
     | (?P<size> {_NUMBER} (?: \s?(?:[cm]m\s?)?(?:x|\u00d7|by|to|-)\s?{_NUMBER} ){{0,2}} [\s-]?
@@ -37,9 +39,10 @@ _TERM = re.compile(
                    | % | percent | (?:ml|cc|degrees)\b ) )
     | (?P<level> \b(?i: [ctls]\d{{1,2}} (?: [-/][ctls]?\d{{1,2}} )? ) \b
                  (?! [\s-]*(?i:weight|hyp|signal|flair) ) )
-    | (?P<word> (?:[Nn]on-|NON-)? [^\W\d_]+ (?:'t)? | \d+(?:st|nd|rd|th|ST|ND|RD|TH)\b | [/&] )
+    | (?P<word> [AMPamp][12]\b | (?:[Nn]on-|NON-)? [^\W\d_]+ (?:'t)?
+              | \d+(?:st|nd|rd|th|ST|ND|RD|TH)\b | [/&] )
     | (?P<number> \d+ (?:[.:/,-]\d+)* )
-    | (?P<mark> [,;:()?] | \s[-\u2013]+\s | \u2014 )
+    | (?P<mark> [,;:()?] | \s[-\u2013]+\s | \u2014 ) )
     """,
     re.VERBOSE,
 )
@@ -106,7 +109,9 @@ def _word(written: str) -> tuple[str, list[Meaning]]:
     for length in range(min(len(word), 20), _SHORTEST_STEM - 1, -1):
         if meanings := _STEMS.get(word[:length]):
             return word, meanings
-    if word.endswith(("ectomy", "plasty")):
+    if word.startswith("non") and _word(word[3:])[1][0][0] == "finding":
+        return word, [("filler", word)]  # "Nonaneurysmal", "nonobstructing"
+    if word.endswith(("ectomy", "otomy", "plasty")):
         return word, [("finding", "surgery")]
     if word.endswith(DISEASE_ENDINGS) or word.startswith(DISEASE_BEGINNINGS):
         return word, [("finding", word)]
@@ -120,24 +125,24 @@ def tokenize(sentence: str) -> list[Token]:
     matches = list(_TERM.finditer(sentence))
     words = [_word(match[0]) if match.lastgroup == "word" else None for match in matches]
     tokens = []
-    at = 0
-    while at < len(matches):
-        last, key = at, ""
-        if word := words[at]:
-            phrase: tuple[str, ...] = (word[0],)
+    last = -1  # Where the latest term ended.
+    for at, (match, word) in enumerate(zip(matches, words, strict=True)):
+        if at <= last:
+            continue
+        start, end = match.span()
+        if word is None:
+            key, meanings = "", _symbol(match.lastgroup or "", match[0].lower())
+        else:
             key, meanings = word
+            phrase: tuple[str, ...] = (key,)
             ahead = at + 1
             while phrase in _OPENINGS and ahead < len(words) and (following := words[ahead]):
-                phrase = (*phrase, following[0])
+                phrase += (following[0],)
                 if phrase in _PHRASES:
-                    meanings, last = _PHRASES[phrase], ahead
+                    meanings, last, end = _PHRASES[phrase], ahead, matches[ahead].end()
                 ahead += 1
-        else:
-            meanings = _symbol(matches[at].lastgroup or "", matches[at][0].lower())
-        start, end = matches[at].start(), matches[last].end()
         for kind, value in meanings:
             tokens.append(Token(kind, value or key, start, end))
-        at = last + 1
     return tokens
 
 

@@ -122,3 +122,11 @@ def test_chexbert_refuses_other_files_and_pickled_objects(base, tmp_path, conten
     torch.save(content, path)
     with pytest.raises(InputError, match="not a CheXbert checkpoint"):
         load_labeler(LabelerSettings(chexbert=str(path), chexbert_base=base))
+
+
+def test_a_sentence_can_borrow_its_finding_from_the_one_before():
+    text = "No right effusion. The left is moderate."
+    assert RuleLabeler().label([text]) == [{"Pleural Effusion": "positive"}]
+    denied, borrowed = RuleLabeler().mentions(text)
+    assert (denied.status, denied.side) == ("absent", "right")
+    assert (borrowed.status, borrowed.side, borrowed.severity) == ("present", "left", "moderate")

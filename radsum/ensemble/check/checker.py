@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ...clinical.clauses import ASSERTED
 from ...clinical.labeler import observation_of
 from ...clinical.mentions import Mention, Sentence, parse
+from ...clinical.passages import Span
 from ...clinical.sentences import split_sentences
-from .facts import Fact, Findings, Span, read_findings
+from .facts import Fact, Findings, read_findings
 from .profile import Profile
 from .quotes import as_sentence, excerpt, quoted_clauses, runs
 from .support import Support, covers
@@ -46,6 +48,7 @@ class Repaired:
 class _Draft(NamedTuple):
     statement: Statement
     claims: list[tuple[Mention, list[Fact]]]
+    cut: bool = False  # What is left of a sentence that went wrong is not trusted with the urgent.
 
 
 class _Quote(NamedTuple):
@@ -67,7 +70,7 @@ class Reading:
 
     def __init__(self, findings: Findings, profile: Profile) -> None:
         self._findings = findings
-        self._profile = profile
+        self._is_foreign = not findings.is_chest and not profile.knows_beyond_chest
         self._chances = profile.chances(findings)
         self._has_serious = any(fact.serious for fact in findings.facts)
         self._required = [fact for fact in findings.facts if self._is_required(fact)]
@@ -95,13 +98,16 @@ class Reading:
         claims = [draft.statement for draft in kept if draft.claims]
         calm = [draft.statement for draft in kept if not draft.claims]
         body = [draft.statement for draft in kept] if not last else [*claims, *last, *calm]
-        return Repaired(tuple([*first, *body] or self._nothing_to_report()), len(quotes), dropped)
+        statements = _headed_once([*first, *body] or self._nothing_to_report())
+        return Repaired(statements, len(quotes), dropped)
 
     def _is_required(self, fact: Fact) -> bool:
         if fact.qualifies:
             return False
-        # Whatever the source's habit, what may be acute and has a side is too definite to skip.
-        if self._is_main_finding(fact) or (fact.urgent and fact.mention.detail("side")):
+        # No habit excuses what may be acute, if it has a side or the habit is of other studies.
+        if fact.urgent and (fact.mention.detail("side") or self._is_foreign):
+            return True
+        if self._is_main_finding(fact):
             return True
         is_observation = observation_of(fact.mention) is not None
         bar = REQUIRED_CHANCE_OF_OBSERVATION if is_observation else REQUIRED_CHANCE
@@ -110,11 +116,10 @@ class Reading:
     def _is_main_finding(self, fact: Fact) -> bool:
         """Arthritis is incidental on a chest film, but it is the answer on a film of the knee."""
         return (
-            not self._findings.is_chest
+            self._is_foreign
             and not self._has_serious
             and fact.mention.condition not in ("surgery", "artifact")
             and "mild" not in fact.mention.detail("grade")
-            and not self._profile.knows_beyond_chest
         )
 
     def _check(self, text: str) -> tuple[list[_Draft], bool]:
@@ -145,7 +150,7 @@ class Reading:
             for run in runs(ruling.kept)
             if run[0] == 0 or sentence.clauses[run[0]].tokens[0].kind not in _DEPENDENT
         ]
-        return [draft for piece in pieces if (draft := self._accept(piece))]
+        return [draft._replace(cut=True) for piece in pieces if (draft := self._accept(piece))]
 
     def _complete(self, drafts: list[_Draft]) -> tuple[list[_Draft], list[_Quote]]:
         """Quotes what the drafts miss, and drops the drafts that those quotes would repeat."""
@@ -155,7 +160,7 @@ class Reading:
                 for draft in drafts
                 for claim, facts in draft.claims
                 for fact in facts
-                if covers(claim, fact)
+                if covers(claim, fact) and not (draft.cut and fact.serious and fact.urgent)
             }
             missing = [fact for fact in self._required if fact not in covered]
             quotes = self._quotes(missing)
@@ -245,6 +250,16 @@ def _quotation(sentence: Sentence, run: range, offset: int, subject: str = "") -
     if text and subject.lower() not in text.lower():
         text = f"{subject.capitalize()}: {text}"
     return Statement(text, "quoted", (span,))
+
+
+def _headed_once(statements: list[Statement]) -> tuple[Statement, ...]:
+    """Of "Left foot: Fracture. Left foot: Swelling." the second heading goes."""
+    result = statements[:1]
+    for before, statement in pairwise(statements):
+        heading, _, rest = statement.text.partition(": ")
+        repeated = rest[:1].isupper() and before.text.startswith(f"{heading}: ")
+        result.append(replace(statement, text=rest) if repeated else statement)
+    return tuple(result)
 
 
 def _repeats(draft: _Draft, earlier: list[_Draft]) -> bool:

@@ -4,20 +4,20 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from ...clinical.clauses import ASSERTED, Clause
+from ...clinical.clauses import ASSERTED, Clause, tells_of_earlier
 from ...clinical.conditions import CONDITIONS
-from ...clinical.mentions import NOTHING, Details, Mention, Sentence, details_of, parse, regions
-from ...clinical.sentences import split_sentences
+from ...clinical.mentions import DETAILS, NOTHING, Details, Mention, Sentence, details_of, regions
+from ...clinical.passages import Span, read_passages
 from ...clinical.tokens import REGION_OF, Token, tokenize
 from .weight import PRESSING, weigh
-
-Span = tuple[int, int]
 
 _POINTS_BACK = frozenset({"this", "these", "it", "they", "finding", "appearance", "differential"})
 _EXCEPTION = re.compile(r"except|but for|apart|aside|other than|besides|with", re.I)
 _CHEST_ONLY = frozenset(
     {"pneumothorax", "consolidation", "cardiomegaly", "atelectasis", "pneumonia"}
 )
+_SCANS = frozenset({"ct", "cta", "mr", "mri", "pet", "scan", "ultrasound"})
+FURTHER = frozenset({"other", "additional", "further", "new", "otherwise", "elsewhere"})
 _MOST_NEIGHBOURS = 40
 
 
@@ -33,6 +33,7 @@ class Fact:
     serious: bool  # It must be reported, whatever the profile says.
     urgent: bool  # It contradicts "no acute finding".
     qualifies: bool  # An unknown word beside a serious finding, reported through that one.
+    earlier: bool  # It is told only of an earlier study, so only the findings' words may say it.
     subject: str = ""  # The organ or side that only a heading or an earlier clause names.
     sequel: "tuple[Sentence, Span] | None" = None  # "This measures 3 cm."
 
@@ -45,14 +46,14 @@ class Findings:
 
 
 def read_findings(text: str, background: str = "") -> Findings:
-    sentences = [(parse(text[start:end]), (start, end)) for start, end in split_sentences(text)]
+    sentences = read_passages(text)
     facts: list[Fact] = []
     previous: list[Fact] = []
     is_chest = _is_chest([sentence for sentence, _ in sentences], background)
     heading: tuple[Sentence, Clause] | None = None
     previous_end = 0
     for sentence, span in sentences:
-        if len(sentence.clauses) > 1 and sentence.clauses[1].joiner == "colon":
+        if _has_heading(sentence):
             heading = (sentence, sentence.clauses[0])
         elif "\n" in text[previous_end : span[0]]:
             heading = None
@@ -70,7 +71,30 @@ def read_findings(text: str, background: str = "") -> Findings:
             current = [fact for fact in current if fact.mention.condition != "measurement"]
         facts += current
         previous = current
+    facts = [fact for fact in facts if not (fact.earlier and _is_denied_today(fact, sentences))]
     return Findings(sentences, facts, is_chest)
+
+
+def _is_denied_today(fact: Fact, sentences: list[tuple[Sentence, Span]]) -> bool:
+    """ "There was an effusion before. No effusion is seen." A scan may have shown more, though."""
+    if any(token.value in _SCANS for clause in fact.sentence.clauses for token in clause.tokens):
+        return False
+    return any(
+        mention.condition == fact.mention.condition
+        and mention.status in ("absent", "resolved")
+        and mention.details.keys() <= {"side", "place"}
+        and all(said <= fact.context.get(kind, NOTHING) for kind, said in mention.details.items())
+        and FURTHER.isdisjoint(t.value for clause in sentence.clauses for t in clause.tokens)
+        for sentence, span in sentences
+        if span > fact.span
+        for mention in sentence.mentions
+    )
+
+
+def _has_heading(sentence: Sentence) -> bool:
+    """ "Liver: ..." or "Kidneys and ureters: ..."."""
+    joiners = [clause.joiner for clause in sentence.clauses[1:3]]
+    return joiners[:1] == ["colon"] or joiners in (["and", "colon"], ["or", "colon"])
 
 
 def _name_subject(fact: Fact, heading: tuple[Sentence, Clause] | None, is_chest: bool) -> None:
@@ -80,7 +104,7 @@ def _name_subject(fact: Fact, heading: tuple[Sentence, Clause] | None, is_chest:
         gap = sentence.text[sentence.clauses[first - 1].end : sentence.clauses[first].start]
         if _EXCEPTION.search(gap):
             heading = (sentence, sentence.clauses[first - 1])
-    if first > 0 and sentence.clauses[first].tokens[0].kind == "verb":
+    if first > 0 and sentence.clauses[first].is_predicate:
         heading = (sentence, sentence.clauses[first - 1])  # "...and contains a mass"
     if heading is None:
         return
@@ -97,7 +121,12 @@ def _name_subject(fact: Fact, heading: tuple[Sentence, Clause] | None, is_chest:
 
 
 def _points_back(sentence: Sentence) -> bool:
+    kinds = set().union(*(clause.kinds for clause in sentence.clauses))
+    if "side" in kinds and kinds <= DETAILS:
+        return True  # "Embolism: Yes. Bilateral and segmental."
     opening = sentence.clauses[0].tokens[:2] if sentence.clauses else []
+    if any(token.kind == "place" for token in opening[:1]):
+        return False
     return any(token.value in _POINTS_BACK or token.value == "measure" for token in opening)
 
 
@@ -113,9 +142,10 @@ def _link(previous: list[Fact], current: list[Fact], sentence: Sentence, span: S
     for fact in current:
         fact.context = previous[0].context | fact.context
     for fact in previous:
+        new_side = "side" in said and "side" not in fact.context
         fact.context = said | fact.context
         pressing = said.get("change", NOTHING) & PRESSING
-        if pressing or "size" in said:
+        if pressing or "size" in said or new_side:
             fact.sequel = (sentence, span)
         if pressing:
             fact.context["change"] = fact.context["change"] | pressing
@@ -127,7 +157,9 @@ def _fact(mention: Mention, beside: list[Mention], sentence: Sentence, span: Spa
     serious, urgent, qualifies, key = weigh(
         mention, sentence.text[mention.start : mention.end], nearby
     )
-    return Fact(mention, sentence, span, dict(mention.context), key, serious, urgent, qualifies)
+    earlier = "change" not in mention.context and tells_of_earlier(sentence.clauses, mention.clause)
+    context = dict(mention.context)
+    return Fact(mention, sentence, span, context, key, serious, urgent, qualifies, earlier)
 
 
 def places_of(fact: Fact) -> frozenset[str]:

@@ -44,6 +44,10 @@ def weigh(mention: Mention, wording: str, nearby: list[Mention]) -> Weight:
         and (healed or _is_calcified(mention, nearby))
     )
     qualifies = not mention.named and any(_is_adjective_of(mention, other) for other in nearby)
+    if qualifies and any(
+        _is_attached(mention, other) for other in nearby if other.tier == "serious"
+    ):
+        return Weight(True, False, False, mention.condition)  # "Displaced", "obstructing"
     if mention.tier == "serious":
         stable = mention.condition in _CAN_BE_QUIET and "stable" in change
         embedded = mention.condition == "foreign body" and bool(
@@ -74,7 +78,11 @@ def _is_calcified(mention: Mention, nearby: list[Mention]) -> bool:
 def _is_adjective_of(word: Mention, other: Mention) -> bool:
     if not other.named or other.clause != word.clause:
         return False
-    return other.tier != "incidental" or 0 < other.start - word.end < 3
+    return other.tier != "incidental" or _is_attached(word, other)
+
+
+def _is_attached(word: Mention, other: Mention) -> bool:
+    return 0 < other.start - word.end < 3
 
 
 def _is_sizeable(mention: Mention) -> bool:
@@ -104,7 +112,9 @@ def _may_be_acute(mention: Mention, wording: str, nearby: list[Mention]) -> bool
         explained = mention.tier == "unknown" and any(
             other.tier == "incidental" and other.condition != "surgery" for other in nearby
         )
-    return severe or not (explained or mention.context.get("change", NOTHING) & {"old", "stable"})
+    # Shadows all over the lungs are no less acute for being unchanged since yesterday.
+    quiet = {"old"} if "diffuse" in mention.detail("quality") else {"old", "stable"}
+    return severe or not (explained or mention.context.get("change", NOTHING) & quiet)
 
 
 def _key(mention: Mention, settled: bool, urgent: bool) -> str:
