@@ -17,23 +17,20 @@ UNIQUE_IDS = "no id is kept twice in a source"
 ONE_SPLIT = "no patient or report is kept in two splits"
 
 TEXT_COLUMNS = ("id", "patient_id", "findings", "background", "impression", "date", "drafted_by")
-_IDENTIFIERS = re.compile(
-    "(?i)"
-    + "|".join(
-        (
-            r"(?:\(\d{3}\) ?|\b\d{3}[-. ])\d{3}[-. ]\d{4}\b|\+\d[\d ()-]{9,18}\d",  # Telephone.
-            r"\b(?:phone|tel|pager|fax|call)\W{1,3}\d{3}[-. ]\d{4}\b",
-            r"\b\d{3}-\d\d-\d{4}\b",  # Social security.
-            r"\b(?:mrn?|record|patient id|accession|account)(?: number| no)?\W{0,4}[a-z]{0,3}\d{5}",
-            r"\b[a-z]{0,3}(?:\d{7}|\d{9,}|(?:[03-9]\d|1[0-8]|2[1-9])\d{6})\b",  # But not 20240131.
-            r"\b(?:dob|date of birth)\W{0,3}\d",
-            r"\w@[a-z0-9-]{1,63}\.[a-z]{2}",
-        )
-    )
+_NUMBERS = re.compile(
+    r"(?:\(\d{3}\) ?|\b\d{3}[-. ])\d{3}[-. ]\d{4}\b"  # Telephone.
+    r"|\b(?:phone|tel|pager|fax|call)\W{1,3}\d{3}[-. ]\d{4}\b"
+    r"|\b\d{3}-\d\d-\d{4}\b"  # Social security.
+    r"|\b(?:mrn?|record|patient id|accession|account)(?: number| no)?\W{0,4}[a-z]{0,3}\d{5}"
+    r"|\b[a-z]{0,3}(?:\d{7}|\d{9,}|(?:[03-9]\d|1[0-8]|2[1-9])\d{6})\b"  # But not 20240131.
 )
-# Each of those holds one of these, which are some twenty times quicker to look for.
-_TELLING_DIGITS = re.compile(r"\d\d(?:\d{3}|[-. ]\d{4})")
-_TELLING_TEXT = ("+", "@", "dob", "date of b")
+# A pattern that begins with one character or class is many times quicker to search for.
+_IN_EACH_NUMBER = re.compile(r"\d\d(?:\d{3}|[-. ]\d{4})")
+_OTHER_IDENTIFIERS = (
+    re.compile(r"\+\d[\d ()-]{9,18}\d"),  # Telephone.
+    re.compile(r"d(?<!\wd)(?:ob|ate of birth)\W{0,3}\d"),
+    re.compile(r"@(?<=\w@)[a-z0-9-]{1,63}\.[a-z]{2}"),
+)
 _IMPRESSION_HEADER = re.compile(r"(?:^|[.\n] ?)(?:impression|conclusion|opinion)s? ?:")
 
 
@@ -79,8 +76,10 @@ def report_frame(reports: Sequence[Report]) -> Any:
 
 
 def _has_identifier(text: str) -> bool:
-    suspect = any(map(text.lower().__contains__, _TELLING_TEXT)) or _TELLING_DIGITS.search(text)
-    return bool(suspect and _IDENTIFIERS.search(text))
+    text = text.lower()
+    if _IN_EACH_NUMBER.search(text) and _NUMBERS.search(text):
+        return True
+    return any(pattern.search(text) for pattern in _OTHER_IDENTIFIERS)
 
 
 def _looks_swapped(report: Report) -> bool:
