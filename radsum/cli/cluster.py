@@ -126,7 +126,10 @@ def submit(waits: bool, as_json: bool, **options: Any) -> None:
 @click.option("--remove", is_flag=True, help="Remove it. A run in progress goes on.")
 @json_option
 def schedule(cron: str | None, lists: bool, remove: bool, as_json: bool, **options: Any) -> None:
-    """Keep one recurring run, which never overlaps itself and reads the reports afresh."""
+    """Keep one recurring run.
+
+    It never overlaps itself, and reads the reports afresh.
+    """
     if (cron is not None) + lists + remove != 1:
         raise InputError("Give one of --cron WHEN, --list and --remove.")
     from ..pipelines.kubeflow import Kubeflow

@@ -10,8 +10,10 @@ from shlex import quote
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
+from pydantic import ValidationError
 
 from ..errors import InputError
+from ..progress import say
 from .output import json_option, print_json, print_table
 
 if TYPE_CHECKING:
@@ -67,9 +69,10 @@ def data() -> None:
 @click.option("--all", "every_row", is_flag=True, help="Every revision, with its date and status.")
 @read_options
 def convert(path: str, every_row: bool, read: "ReadSettings") -> None:
-    """Print the reports in PATH (a file, a folder, - or s3://) as JSON Lines.
+    """Print the reports in PATH as JSON Lines.
 
-    A row that can't be read is named on stderr, and the exit code is then 2.
+    PATH is a file, a folder, - or s3://. A row that can't be read is named on stderr, and the exit
+    code is then 2.
     """
     from ..data.dataset import report_fields
     from ..data.readers import read_reports
@@ -126,10 +129,11 @@ def check(
     as_json: bool,
     **options: object,
 ) -> None:
-    """Validate the reports in PATH as a run would, and compare them with the champion's.
+    """Validate the reports in PATH as a run would.
 
-    The exit code is 2 if a run would stop on them.
+    They are also compared with the champion's. The exit code is 2 if they fail validation.
     """
+    from ..data.intake import PARTS
     from ..data.settings import DataSettings
     from ..steps.check_data import check_data
 
@@ -137,8 +141,10 @@ def check(
     inputs = {"sources": {source: path}, "tests": {source: test} if test else {}, "read": read}
     try:
         settings = DataSettings.model_validate(inputs | given)
-    except ValueError:
-        raise InputError("--source is a name of letters, digits, '-' and '_'.") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        option = str((*problem["loc"], "source")[0]).replace("_", "-")
+        raise InputError(f"--{option}: {problem['msg'].removeprefix('Value error, ')}.") from None
     result = check_data(settings, plot)
     if as_json:
         print_json(result)
@@ -146,6 +152,9 @@ def check(
         _print_check(result)
     if result.quality.stops:
         raise InputError("\n".join(result.quality.stops))
+    filled = {part for each in result.quality.inputs for part in each.kept}
+    if empty := [part for part in PARTS if part not in filled]:
+        say(f"Warning: a run needs more reports; these give no {' or '.join(empty)} split.")
 
 
 def _print_check(result: "DataCheck") -> None:
@@ -189,7 +198,7 @@ def _print_drift(drift: "Drift") -> None:
 @click.option("--url", help="A mirror of the archive.")
 @click.option("--sha256", help="The hash to expect, if the archive has been published anew.")
 def fetch(collection: str, output: Path | None, url: str | None, sha256: str | None) -> None:
-    """Download Open-i's 3,955 chest X-ray reports, and print the archive's path."""
+    """Download Open-i's chest X-ray reports, and print their path."""
     from ..data.fetch import OPENI_FILE, OPENI_LICENCE, OPENI_SHA256, OPENI_URL, download
     from ..data.workspace import home_folder
 

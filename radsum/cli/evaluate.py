@@ -48,7 +48,10 @@ def evaluate(
     read: ReadSettings,
     as_json: bool,
 ) -> None:
-    """Score a model, or anyone's predictions, against the impressions in PATH."""
+    """Score a model, or anyone's predictions.
+
+    The references are the impressions in PATH.
+    """
     from ..data.workspace import disk_errors
     from ..evaluation.report_page import render_page
     from ..steps.score_file import score_model, score_predictions

@@ -45,9 +45,10 @@ def lineage(
     card: bool,
     as_json: bool,
 ) -> None:
-    """Show where VERSION (a number or an alias; the champion by default) came from.
+    """Show where a version came from.
 
-    With --patient or --report, list the versions that trained on them.
+    VERSION is a number or an alias; the champion by default. With --patient or --report, list the
+    versions that trained on them.
     """
     from ..data.workspace import disk_errors
     from ..registry import lineage_views
@@ -90,7 +91,10 @@ def lineage(
 @report_option
 @json_option
 def exclude(patients: tuple[str, ...], reports: tuple[str, ...], as_json: bool) -> None:
-    """Keep patients or reports out of every later run, and list what must be retrained."""
+    """Keep patients or reports out of every later run.
+
+    It lists the versions that must be retrained.
+    """
     from ..registry import lineage
     from ..registry.store import Store
 

@@ -32,7 +32,10 @@ for _module in pkgutil.iter_modules([str(Path(__file__).parent)]):
 
 
 def main() -> None:
-    atexit.register(gc.freeze)  # Collecting the heavy libraries' modules at exit takes a second.
+    # Searching the heavy libraries for garbage, as they load and at exit, takes up to two seconds.
+    atexit.register(gc.freeze)
+    if sys.argv[1:2] != ["serve"]:  # Its garbage may hold whole requests.
+        gc.set_threshold(50_000)
     # click ends quietly by itself when the reader of stdout goes away.
     try:
         sys.exit(cli.main(prog_name="radsum", standalone_mode=False))

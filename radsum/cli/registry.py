@@ -79,7 +79,10 @@ def models(parts: bool, as_json: bool) -> None:
 @click.option("--reset-anchor", is_flag=True, help="Hold later candidates against this version.")
 @json_option
 def promote(version: str, reason: str, force: bool, reset_anchor: bool, as_json: bool) -> None:
-    """Make VERSION (a number or an alias) champion, if it passes the gate."""
+    """Make a version champion, if it passes the gate.
+
+    VERSION is a number or an alias.
+    """
     from ..registry import promotion
     from ..registry.ledger import current_state
     from ..registry.models import resolve
@@ -108,7 +111,10 @@ def promote(version: str, reason: str, force: bool, reset_anchor: bool, as_json:
 @click.option("--to", metavar="VERSION", help="An earlier champion.  [default: the one before]")
 @click.option("--reason", default="No reason was given.", help="Why; it goes into the ledger.")
 def rollback(to: str | None, reason: str) -> None:
-    """Restore an earlier champion with its parts, and hold automatic promotion."""
+    """Restore an earlier champion with its parts.
+
+    Automatic promotion is then on hold until `radsum release`.
+    """
     from ..registry import promotion
     from ..registry.models import resolve
     from ..registry.store import Store
@@ -120,7 +126,10 @@ def rollback(to: str | None, reason: str) -> None:
 @click.command()
 @reason_option
 def hold(reason: str) -> None:
-    """Stop runs from promoting; what passes the gate becomes challenger."""
+    """Stop runs from promoting.
+
+    What passes the gate becomes challenger, until `radsum release`.
+    """
     _set_hold(True, reason)
 
 
@@ -173,9 +182,10 @@ def realign() -> None:
 @click.option("--yes", is_flag=True, help="Free it. Without this, nothing is changed.")
 @json_option
 def gc(keep_days: int, yes: bool, as_json: bool) -> None:
-    """Show, and with --yes free, old checkpoints, weights and data snapshots.
+    """Free old checkpoints, weights and data snapshots.
 
-    Champions past and present, challengers, running work and every verdict are spared.
+    Without --yes it only lists them. Champions past and present, challengers, running work and
+    every verdict are spared.
     """
     from ..registry.gc import collect, find_garbage
     from ..registry.store import Store

@@ -39,7 +39,7 @@ def run(
     sample: bool,
     as_json: bool,
 ) -> None:
-    """Train, evaluate and register the models, and promote them if they pass the gate.
+    """Train the models, and promote them if they pass the gate.
 
     Steps whose inputs have not changed are reused. Options win over the config, and the config
     over the preset. --source, --test, --corpus and --set may be repeated.

@@ -15,7 +15,7 @@ from .output import print_json
 @click.option("--model", default=CHAMPION, show_default=True, metavar="ALIAS|VERSION")
 @read_options
 def summarize(path: str, model: str, read: ReadSettings) -> None:
-    """Draft an impression for each report in PATH, for a radiologist to sign.
+    """Draft each report's impression, for a radiologist to sign.
 
     Prints JSON Lines in input order. A row that can't be drafted has an `error` in place of the
     impression. PATH may be - for standard input.

@@ -44,14 +44,19 @@ def test_convert_names_each_row_that_it_cannot_read():
     assert isinstance(result.exception, InputError)
 
 
-@pytest.mark.parametrize("option", [("--column", "finding=a"), ("--encoding", "zip")])
+@pytest.mark.parametrize(
+    "option",
+    ["--column finding=a", "--encoding zip", "--source unknown", "--max-unusable-share nan"],
+)
 def test_a_bad_option_is_named(option):
-    assert option[0] in str(radsum_data("convert", "-", *option).exception)
+    name, value = option.split()
+    assert str(radsum_data("check", "-", name, value).exception).startswith(name)
 
 
-def test_check_makes_no_database_where_there_is_none(tmp_path, monkeypatch):
+def test_check_warns_of_too_few_reports_and_makes_no_database(tmp_path, monkeypatch):
     monkeypatch.setenv("RADSUM_HOME", str(tmp_path))
-    result = radsum_data("check", "-", stdin=json.dumps(records(REPORTS)))
+    result = radsum_data("check", "-", stdin=json.dumps(records(REPORTS[:1])))
+    assert (result.exit_code, "a run needs more reports" in result.stderr) == (0, True)
     assert "no champion yet" in result.stdout
     assert not (tmp_path / "mlflow.db").exists()
 
