@@ -120,8 +120,9 @@ def _wanted(clause: Clause) -> Token | None:
         "quality" not in kinds or bool(places & _ALWAYS_SEEN)
     )
     opening = [token.value for token in clause.tokens if token.kind not in ("there", "verb")][:3]
+    known = "unknown" not in kinds or opening[:1] == ["the"]
     unseen = "absent" in clause.values("none") or (
-        {"not", "seen"} <= kinds and kinds.isdisjoint(("unknown", "before"))
+        {"not", "seen"} <= kinds and known and "before" not in kinds
     )
     definite = places & _ALWAYS_SEEN or ("side" in kinds and (places or "unknown" in kinds))
     for token in clause.tokens:

@@ -140,7 +140,8 @@ CONDITIONS: dict[str, Condition] = {
     "absence": Condition(
         "serious",
         "nonvisualiz*, nonopacif*, noncompress*, nonenhanc*, loss of, loss of the? normal, lost,"
-        "replaced by, cannot|not be? made out, no longer be? made out,"
+        "replaced by, cannot|not be? made out, cannot|not be compressed,"
+        " no longer be? made out,"
         " far from normal, than normal, twice|time the? normal,"
         "above|beyond|exceed the? upper? limit of normal",
     ),

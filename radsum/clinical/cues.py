@@ -67,7 +67,8 @@ CUES = {
         lateral mass is|are well? aligned|intact|symmetric|normal, compress fully|completely,
         spontaneous|phasic flow, three vessel aortic? arch,
         hepatopetal, antegrade, well distended, anteverted, retroverted, congruent, ok, okay,
-        look fine, is|are spared, capacious,
+        look fine, is|are spared, capacious, commensurate, excellent,
+        regular,
         unrevealing, uninjured, preservation of, standard|expected position,
         bladder|stomach is collapsed|empty, compress easily|normally|readily, widely patent,
         is|are|remain seated, skeletally immature|mature, symmetric nephrogram
@@ -138,8 +139,7 @@ CUES = {
         redemonstrat*, residual, known, remain,
         no|without significant|appreciable|substantial? interval?
             change|increase|improvement|decrease,
-        not significantly|appreciably|substantially? changed|improved,
-        not yet|fully|completely|entirely? resolved|cleared, no|without interval? resolution of;
+        not significantly|appreciably|substantially? changed|improved;
         old, healed, remote, chronic, chronically, sequela, sequelae, longstanding;
         acute, acutely, active, subacute, recent
     """,
@@ -173,7 +173,8 @@ CUES = {
         limitation, solid organ,
         obscured by overlying? bowel gas, sequence, flair,
         hour, minute, respiratory, criteria, assumed, distributed, pass, passing,
-        s shaped, underpenetration, limiting, reached, duplex, neonatal, too small to characterize,
+        window, s shaped,
+        underpenetration, limiting, reached, duplex, neonatal, too small to characterize,
         even, continuous, visceral, no|without doubt|question, showed, revealed,
         midshaft, inlet, outlet, cartilage, cartilaginous, surface, tubing, vena, cava, cuff,
         brachiocephalic, innominate, cervicothoracic, coracoid, acromion, acromial, manubrium,

@@ -191,6 +191,8 @@ def _is_called_normal(clause: Clause, head: Token) -> bool:
         return "verb" in clause.kinds or clause.joiner == "and"  # "Clear [of] airspace disease"
     if head.value in ("congestion", "prominence") and "verb" in clause.kinds:
         return True
+    if head.value == "opacity" and not {"artery", "vein"}.isdisjoint(clause.values("place")):
+        return clause.kinds.isdisjoint(("side", "zone", "quality"))  # Contrast, not a shadow.
     return head.value in ("gas", "fluid", "density", "curvature", "widening") and (
         clause.kinds.isdisjoint(("side", "grade", "size"))
     )

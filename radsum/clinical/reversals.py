@@ -58,7 +58,7 @@ def _word_before(tokens: list[Token], at: int) -> int | None:
 
 
 def _denies_absence(word: Token, cue: Token) -> bool:
-    if word.kind == "not" or word[:2] == ("resolved", "no"):
+    if word.kind == "not" or word.value == "not" or word[:2] == ("resolved", "no"):
         return True
     if cue.kind == "gone":
         return word.kind == "no" or word.value in _WEAKENS or word.value in _UNFINISHED

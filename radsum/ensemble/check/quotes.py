@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import groupby
 
 from ...clinical.clauses import ASSERTED, Clause
@@ -31,6 +32,7 @@ _PADDING = tuple(
             "",
         ),
         (rf"^there (?:is|are|has been|have been|remains?) (?!no\b|not\b){_ASIDES}", ""),
+        (r"(?:,? which|, this) (?:is|are) (?!not\b|an?\b|the\b)", ", "),
         (r"^there may (?:also )?be (?:an? )?", "possible "),
         (
             r"^(?:an?|the) (?=\S+ \S)(?!few|little)(?!.*\b(?:is|are|has|have|appears?|remains?) (?!"
@@ -40,11 +42,16 @@ _PADDING = tuple(
         ),
         (rf"(\bwhere\b.*)|(?<!but) (?:is|are) {_ASIDES}{_SEEN}\b(?! to\b)", r"\1"),
         (
-            rf"(?<!not|ell|est|een|ter)(?<!ly|be) {_SEEN}(?= (?:with)?in )",
+            rf"(?<!not|ell|est|een|ter|was|ere)(?<!ly|be) {_SEEN}(?= (?:with)?in )",
             "",
         ),
         (rf"\b(unchanged|stable|similar) {_SINCE_BEFORE}(?=$|,| with| and)", r"\1"),
         (r"^some (?!of\b)|\bpatient's | (?:as well|in the interval)$|(?<=[cm]m) in size\b", ""),
+        (
+            r"(?<=stable) appearance(?: of(?: the)?)?(?= \w)|(?<=with) (?:associated|evidence of)",
+            "",
+        ),
+        (r"^(?:accounting|allowing) for (?:\w+ )?(?:technique|factors),? ", ""),
         (r"^and ", ""),
         (r"^without\b", "no"),
         (r"\bapproximately ", ""),
@@ -60,6 +67,7 @@ _LOST_NOUN = re.compile(
     rf"(?:\s(?:{BLANK}))+(?=$|[,;]|\s(?:is|are|may|which|with|and|or|of|in|possibly|\w+ting)\b)"
     rf"|(?<=\d)(?<![CTL]\d)(?:\s?(?:{BLANK}))+|(?<=\bthe)(?:\s(?:{BLANK}))+(?=[,;])"
 )
+_BLANK = re.compile(BLANK)
 _TIGHT_JOINERS = frozenset({"means", "which", "or", "versus", "resume", "colon"})
 
 
@@ -159,13 +167,18 @@ def excerpt(sentence: Sentence, run: range, deleted: Iterable[Token] = ()) -> st
     return "".join(letters)
 
 
-def as_sentence(text: str, concise: bool = False) -> str:
+def _without_blanks(text: str, concise: bool) -> str:
     text = re.sub(rf"\b(?:is|are) (?:most )?(?:{BLANK}) to (?=represent|reflect|be )", "may ", text)
     text = re.sub(BLANKED_HEDGE, "possibly", text)
     text = re.sub(r"\bpossibly (?:to )?(?=(?:represent|reflect|be)\b)", "may ", text)
     if concise:
         text = _LOST_NOUN.sub(" [\u2026]", text)
-    text = " ".join(re.sub(BLANK, " ", text).split())
+    return _BLANK.sub(" ", text)
+
+
+@lru_cache(maxsize=1 << 10)
+def as_sentence(text: str, concise: bool = False) -> str:
+    text = " ".join((_without_blanks(text, concise) if _BLANK.search(text) else text).split())
     if text.isupper():
         text = _ABBREVIATION.sub(lambda match: match[0].upper(), text.lower())
     text = re.sub(r"^[A-Z][A-Z /]{4,}:", lambda match: match[0].lower(), text)
