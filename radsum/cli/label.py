@@ -37,9 +37,10 @@ _BATCH = 64
 def label(
     path: str, field: str, mentions: bool, read: "ReadSettings", **chosen: str | None
 ) -> None:
-    """Print the observations of each report in PATH as JSON Lines, in input order.
+    """Print each report's observations as JSON Lines.
 
-    A row that can't be read, or lacks the section, gets an `error`, and the exit code is then 2.
+    Rows keep the order of PATH. One that can't be read, or lacks the section, gets an `error`,
+    and the exit code is then 2.
     """
     from ..clinical.labeler import RuleLabeler
     from ..data.readers import read_reports
