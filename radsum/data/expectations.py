@@ -25,7 +25,8 @@ _NUMBERS = re.compile(
     r"|\b[a-z]{0,3}(?:\d{7}|\d{9,}|(?:[03-9]\d|1[0-8]|2[1-9])\d{6})\b"  # But not 20240131.
 )
 # A pattern that begins with one character or class is many times quicker to search for.
-_IN_EACH_NUMBER = re.compile(r"\d\d(?:\d{3}|[-. ]\d{4})")
+_NUMBER_END = re.compile(r"\d\d(?:\d{3}|[-. ]\d{4})\w*")
+_LONGEST_LEAD_IN = 40  # From the start of one of _NUMBERS to that of its _NUMBER_END.
 _OTHER_IDENTIFIERS = (
     re.compile(r"\+\d[\d ()-]{9,18}\d"),  # Telephone.
     re.compile(r"d(?<!\wd)(?:ob|ate of birth)\W{0,3}\d"),
@@ -77,9 +78,10 @@ def report_frame(reports: Sequence[Report]) -> Any:
 
 def _has_identifier(text: str) -> bool:
     text = text.lower()
-    if _IN_EACH_NUMBER.search(text) and _NUMBERS.search(text):
-        return True
-    return any(pattern.search(text) for pattern in _OTHER_IDENTIFIERS)
+    return any(
+        _NUMBERS.search(text, end.start() - _LONGEST_LEAD_IN, end.end())
+        for end in _NUMBER_END.finditer(text)
+    ) or any(pattern.search(text) for pattern in _OTHER_IDENTIFIERS)
 
 
 def _looks_swapped(report: Report) -> bool:

@@ -154,7 +154,11 @@ def test_faults_are_set_aside_by_reason_with_no_text_in_the_result(site, caplog,
                 {"background": text}
                 for text in (
                     *("+33 1 99 00 12 34", "Pager 555-0100", "000-12-3456", "AB1234567"),
-                    *("DOB: 1/2/53", "Date of Birth 1 May"),
+                    *(
+                        "DOB: 1/2/53",
+                        "Date of Birth 1 May",
+                        "CPT 71046. Patient ID number: AB48213",
+                    ),
                 )
             ),
         ],
