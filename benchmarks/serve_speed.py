@@ -29,7 +29,7 @@ Record = dict[str, str]
 
 
 @contextmanager
-def served(*command: str) -> Iterator[str]:
+def served(*command: str) -> Iterator[tuple[str, psutil.Process]]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
@@ -43,7 +43,7 @@ def served(*command: str) -> Iterator[str]:
                 if requests.get(f"{url}/ping").ok:
                     break
             time.sleep(0.2)
-        yield url
+        yield url, process
     finally:
         for each in (*process.children(recursive=True), process):
             each.kill()
@@ -78,7 +78,7 @@ def main() -> None:
 
     model = ("-m", "models:/radsum-ensemble@champion", "--env-manager=local", "--host=127.0.0.1")
     for command in (("radsum", "serve"), ("mlflow", "models", "serve", *model)):
-        with served(*command) as url:
+        with served(*command) as (url, _):
             post(url, records[:8])
             seconds = statistics.quantiles([post(url, [one]) for one in records[:SINGLES]], n=20)
             print(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..data.workspace import folder_digest
+from ..data.digests import folder_digest
 from ..errors import InputError
 from ..progress import say
 

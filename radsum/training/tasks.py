@@ -8,9 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from ..errors import InputError
+from ..models.attention import round_up
 from ..models.classifier import LabelledTexts, TextClassifier, save_classifier
 from ..models.inputs import load_tokenizer, token_ids
 from ..models.packed import PackedBart, PackedPairs
@@ -27,6 +27,7 @@ Example = tuple[Any, Sequence[int]]  # A row, and the seed of whatever is random
 # Past this many rows nearly every token is in use, and finding out costs more than it saves.
 _MOST_ROWS_TO_TRIM = 100_000
 _VALIDATION_BATCH = 16
+_WIDTH_STEP = 4
 
 
 class Task(Protocol):
@@ -194,6 +195,7 @@ class ClassifyTask:
         if settings.activation_checkpointing:
             classifier.encoder.gradient_checkpointing_enable({"use_reentrant": True})
         self._start, self._pad = start, config.pad_token_id
+        self._most_tokens = settings.input_tokens
         self._flags = objective.positive_weights is not None
         self._tokenizer = load_tokenizer(start, settings.input_tokens)
         used = _tokens_in_use(data, lambda row: self._tokenize([row]), self._pad)
@@ -205,10 +207,12 @@ class ClassifyTask:
         rows = [row for row, _ in examples]
         sequences = self._tokenize(rows)
         lengths = [len(sequence) for sequence in sequences]
-        pieces = list(self._vocabulary.pack(sequences).split(lengths))
+        # A CPU compiles kernels for each new shape, which costs more than a little padding.
+        width = min(round_up(max(lengths), _WIDTH_STEP), self._most_tokens)
+        padded = [[*each, *[self._pad] * (width - len(each))] for each in sequences]
         batch = LabelledTexts(
-            tokens=pad_sequence(pieces, batch_first=True, padding_value=self._pad),
-            mask=torch.arange(max(lengths)) < torch.tensor(lengths)[:, None],
+            tokens=self._vocabulary.pack(padded).view(-1, width),
+            mask=torch.arange(width) < torch.tensor(lengths)[:, None],
             labels=torch.tensor(
                 [label for _, label in rows], dtype=torch.float32 if self._flags else torch.int64
             ),
