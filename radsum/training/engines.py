@@ -1,18 +1,21 @@
 """What holds the parameters and the optimizer: this process, or DeepSpeed over several."""
 
 import ctypes
+import math
 import platform
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from .settings import TrainingSettings
 
 MOMENTS = ("exp_avg", "exp_avg_sq")
+BETAS = (0.9, 0.999)
 MAX_GRADIENT_NORM = 1.0
+_FIRST_LOSS_SCALE = 2.0**16  # Keeps fp16 gradients above zero. Each overflow halves it.
 
 Weights = dict[str, Tensor]
 
@@ -51,10 +54,9 @@ def compute_type(precision: str) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def make_optimizer(parameters: Iterable[Tensor], settings: TrainingSettings) -> torch.optim.AdamW:
-    return torch.optim.AdamW(
-        parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-    )
+def adamw_options(settings: TrainingSettings) -> dict[str, Any]:
+    plain = {"eps": 1e-8, "amsgrad": False, "maximize": False}
+    return {"weight_decay": settings.weight_decay, "fused": True, **plain}
 
 
 def keep_freed_memory() -> None:
@@ -72,60 +74,71 @@ class SingleEngine:
     rank, world = 0, 1
 
     def __init__(self, module: nn.Module, settings: TrainingSettings) -> None:
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        device = "cuda" if torch.cuda.is_available() else "cpu"
         dtype = compute_type(settings.precision)
-        self._module = module.to(self._device)
+        self._module, self._options = module.to(device), adamw_options(settings)
         self._masters = {name: value.data for name, value in module.named_parameters()}
-        self._pairs = list(zip(module.to(dtype).parameters(), self._masters.values(), strict=True))
-        self._optimizer = make_optimizer(self._masters.values(), settings)
-        self._scaler = torch.GradScaler(self._device, enabled=dtype == torch.float16)
-        for parameter, master in self._pairs:
-            move = partial(_move_gradient, master, torch.zeros_like(master))
-            parameter.register_post_accumulate_grad_hook(move)
+        self._parameters = dict(module.to(dtype).named_parameters())
+        self._moments = {
+            moment: {name: torch.zeros_like(master) for name, master in self._masters.items()}
+            for moment in MOMENTS
+        }
+        self._step = torch.zeros((), device=device)
+        self._gradients: Weights = {}
+        self._scaled = dtype == torch.float16
+        self._loss_scale = _FIRST_LOSS_SCALE if self._scaled else 1.0
 
     def forward(self, batch: Any) -> tuple[Tensor, Tensor]:
         output: tuple[Tensor, Tensor] = self._module(batch)
         return output
 
     def learn(self, loss: Tensor, learning_rate: float, *, last_piece: bool) -> None:
-        torch.autograd.backward(self._scaler.scale(loss))
+        torch.autograd.backward(loss * self._loss_scale)
+        for name, parameter in self._parameters.items():
+            new, parameter.grad = parameter.grad, None
+            assert new is not None
+            earlier = self._gradients.get(name)
+            self._gradients[name] = new if earlier is None else earlier.float().add_(new)
         if last_piece:
-            self._optimizer.param_groups[0]["lr"] = learning_rate
-            self._scaler.unscale_(self._optimizer)
-            nn.utils.clip_grad_norm_(self._masters.values(), MAX_GRADIENT_NORM, foreach=True)
-            self._scaler.step(self._optimizer)
-            self._scaler.update()
-            self._optimizer.zero_grad()
-            self._follow_masters()
+            self._update(learning_rate)
+            self._gradients.clear()
 
     def total(self, values: Sequence[float]) -> list[float]:
         return list(values)
 
     def read(self, moment: str | None = None) -> Weights:
-        return {
-            name: (self._optimizer.state[master][moment] if moment else master).to("cpu", copy=True)
-            for name, master in self._masters.items()
-        }
+        tensors = self._moments[moment] if moment else self._masters
+        return {name: tensor.to("cpu", copy=True) for name, tensor in tensors.items()}
 
     def write(self, weights: Mapping[str, Tensor]) -> None:
         for name, master in self._masters.items():
-            master.copy_(weights[name])
-        self._follow_masters()
+            self._parameters[name].data.copy_(master.copy_(weights[name]))
 
     def write_optimizer(self, moments: Mapping[str, Weights], step: int) -> None:
+        self._step.fill_(step)
+        for moment, tensors in self._moments.items():
+            for name, tensor in tensors.items():
+                tensor.copy_(moments[moment][name])
+
+    def _update(self, learning_rate: float) -> None:
+        norm = nn.utils.get_total_norm(self._gradients.values()).item() / self._loss_scale
+        if self._scaled and not math.isfinite(norm):
+            self._loss_scale /= 2
+            return
+        factor = min(1, MAX_GRADIENT_NORM / (norm + 1e-6)) / self._loss_scale
+        # One tensor is finished while it is in the cache, which halves the time of whole passes.
         for name, master in self._masters.items():
-            self._optimizer.state[master] = {
-                "step": torch.tensor(float(step), device=self._device),
-                **{moment: moments[moment][name].to(self._device) for moment in MOMENTS},
-            }
-
-    def _follow_masters(self) -> None:
-        for parameter, master in self._pairs:
-            parameter.data.copy_(master)
-
-
-def _move_gradient(master: Tensor, room: Tensor, parameter: Tensor) -> None:
-    """While it is still in the cache. Pieces add up in fp32, in `room` that every step reuses."""
-    assert parameter.grad is not None
-    master.grad = (room.copy_ if master.grad is None else room.add_)(parameter.grad)
-    parameter.grad = None
+            adamw(
+                [master],
+                [self._gradients[name].float().mul_(factor)],
+                [self._moments["exp_avg"][name]],
+                [self._moments["exp_avg_sq"][name]],
+                [],
+                [self._step.clone()],
+                lr=learning_rate,
+                beta1=BETAS[0],
+                beta2=BETAS[1],
+                **self._options,
+            )
+            self._parameters[name].data.copy_(master)
+        self._step += 1

@@ -9,7 +9,7 @@ from deepspeed import utils as fragments
 from torch import Tensor, distributed, nn
 
 from ..errors import InputError
-from .engines import MAX_GRADIENT_NORM, MOMENTS, Weights, compute_type, make_optimizer
+from .engines import BETAS, MAX_GRADIENT_NORM, MOMENTS, Weights, adamw_options, compute_type
 from .settings import TrainingSettings
 
 
@@ -49,7 +49,9 @@ class ZeroEngine:
                 f"batch_size must be at least accumulation times the {self.world} processes."
             )
         self._module, self._settings, self._any_batch = module, settings, any_batch
-        self._optimizer = make_optimizer(module.parameters(), settings)
+        self._optimizer = torch.optim.AdamW(
+            module.parameters(), settings.learning_rate, BETAS, **adamw_options(settings)
+        )
         config = zero_config(settings, sum(value.numel() for value in module.parameters()))
         self._engine = deepspeed.initialize(model=module, optimizer=self._optimizer, config=config)[
             0
