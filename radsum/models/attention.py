@@ -14,7 +14,7 @@ from torch.utils.checkpoint import checkpoint
 Lengths = Sequence[int]
 
 # A CPU pays for padding, and compiles a kernel for each new shape. A GPU pays for each call.
-_ROW_STEP, _WIDTH_STEP = 16, 16
+_ROW_STEP, _WIDTH_STEP = 16, 32
 _MOST_WEIGHTS_KEPT = 256**2
 
 
@@ -37,7 +37,7 @@ class Attention:
         self._fused = device.type == "cuda"
         groups: defaultdict[int, list[int]] = defaultdict(list)
         for place, length in enumerate(keys):
-            groups[0 if self._fused else round_up(length, _WIDTH_STEP)].append(place)
+            groups[0 if self._fused else _round_up(length, _WIDTH_STEP)].append(place)
         members = list(groups.values())
         self._queries = _Blocks(queries, members, heads, device)
         self._keys = self._queries if keys is queries else _Blocks(keys, members, heads, device)
@@ -67,7 +67,7 @@ def _by_products(query: Tensor, key: Tensor, value: Tensor, hidden: Tensor) -> T
     return torch.add(hidden, query @ key.mT, alpha=query.shape[-1] ** -0.5).softmax(-1) @ value
 
 
-def round_up(length: int, step: int) -> int:
+def _round_up(length: int, step: int) -> int:
     return -(-length // step) * step
 
 
@@ -81,7 +81,7 @@ class _Blocks:
         self._heads, rows = heads, starts[-1] * heads
         longest = [max(lengths[place] for place in group) for group in groups]
         longest[-1] += 1  # So the very last place is padding, which the spare rows take.
-        self.widths = [round_up(length, _WIDTH_STEP) for length in longest]
+        self.widths = [_round_up(length, _WIDTH_STEP) for length in longest]
         pieces = []
         for group, width in zip(groups, self.widths, strict=True):
             piece = np.full((len(group), heads, width), rows)

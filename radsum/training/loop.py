@@ -49,7 +49,7 @@ class Training:
         # A batch larger than the data would only repeat it, but every piece needs an example.
         pieces = self._engine.world * self._settings.accumulation
         self._batch_size = size = max(min(self._settings.batch_size, len(self._rows)), pieces)
-        self._order = Order(self._rows, size, job.seed, self._task.padded_length)
+        self._order = Order(self._rows, size, job.seed)
         self._steps = math.ceil(self._settings.epochs * len(self._rows) / size)
 
     def run(self) -> Fitted:

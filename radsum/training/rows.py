@@ -4,7 +4,7 @@ import json
 import math
 import mmap
 import struct
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -13,10 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Length = Callable[[Any], int]
-
 _SHUFFLE_BLOCK = 1 << 16
-_BATCHES_PER_POOL = 32
 
 
 def write_rows(path: Path, rows: Iterable[object], most: int | None = None) -> int:
@@ -53,28 +50,15 @@ class Order:
     Epochs join into one stream, which keeps every batch full.
     """
 
-    def __init__(self, rows: Rows, batch_size: int, seed: int, padded: Length | None) -> None:
-        """Where batches are `padded`, rows of like length go together."""
-        self._length = (lambda index: padded(rows[index])) if padded else rows.size
+    def __init__(self, rows: Rows, batch_size: int, seed: int) -> None:
         self._rows = rows
         self._batch_size = batch_size
         self._seed = seed
-        # A pool longer than an epoch would sort an example's repeats into one batch.
-        per_epoch = max(1, len(rows) // batch_size)
-        self._pool = min(_BATCHES_PER_POOL, per_epoch) if padded else 1
-        self._sorted_pool = lru_cache(maxsize=1)(self._sort_pool)
 
     def batch(self, step: int) -> Sequence[tuple[int, int]]:
         """The step's (epoch, row index) pairs, shortest row first."""
-        pool, place = divmod(step, self._pool)
-        examples = self._sorted_pool(pool)
-        chosen = int(np.random.default_rng([self._seed, pool]).permutation(self._pool)[place])
-        return examples[chosen * self._batch_size : (chosen + 1) * self._batch_size]
-
-    def _sort_pool(self, pool: int) -> list[tuple[int, int]]:
-        size = self._pool * self._batch_size
-        examples = map(self._example, range(pool * size, (pool + 1) * size))
-        return sorted(examples, key=lambda example: self._length(example[1]))
+        places = range(step * self._batch_size, (step + 1) * self._batch_size)
+        return sorted(map(self._example, places), key=lambda example: self._rows.size(example[1]))
 
     def _example(self, position: int) -> tuple[int, int]:
         count = len(self._rows)

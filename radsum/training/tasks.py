@@ -10,7 +10,6 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import InputError
-from ..models.attention import round_up
 from ..models.classifier import LabelledTexts, TextClassifier, save_classifier
 from ..models.inputs import load_tokenizer, token_ids
 from ..models.packed import PackedBart, PackedPairs
@@ -18,7 +17,7 @@ from ..models.summarizer import load_summarizer, save_summarizer
 from ..models.vocabulary import TrimmedVocabulary
 from .corruption import Corruptor, Tokens, Window
 from .job import Classify, Denoise, Job, Summarize
-from .rows import Length, Rows
+from .rows import Rows
 from .settings import TrainingSettings
 
 Forward = Callable[[Any], tuple[Tensor, Tensor]]
@@ -27,12 +26,10 @@ Example = tuple[Any, Sequence[int]]  # A row, and the seed of whatever is random
 # Past this many rows nearly every token is in use, and finding out costs more than it saves.
 _MOST_ROWS_TO_TRIM = 100_000
 _VALIDATION_BATCH = 16
-_WIDTH_STEP = 4
 
 
 class Task(Protocol):
     module: nn.Module
-    padded_length: Length | None  # A row's tokens, if batches are padded.
 
     def batch(self, examples: Sequence[Example]) -> tuple[Any, int]:
         """The module's input, and the count that its summed loss is a sum over."""
@@ -124,8 +121,6 @@ class _Writer:
 
 
 class SummarizeTask:
-    padded_length: Length | None = None
-
     def __init__(self, start: Path, objective: Summarize, data: Sequence[Rows]) -> None:
         self._settings = settings = objective.settings
         self._tokenizer = load_tokenizer(start)
@@ -148,8 +143,6 @@ class SummarizeTask:
 
 
 class DenoiseTask:
-    padded_length: Length | None = None
-
     def __init__(self, start: Path, objective: Denoise, data: Sequence[Rows]) -> None:
         self._tokenizer = load_tokenizer(start)
         mask = self._tokenizer.token_to_id("<mask>")
@@ -194,25 +187,19 @@ class ClassifyTask:
         config = classifier.encoder.config
         if settings.activation_checkpointing:
             classifier.encoder.gradient_checkpointing_enable({"use_reentrant": True})
-        self._start, self._pad = start, config.pad_token_id
-        self._most_tokens = settings.input_tokens
+        self._start = start
         self._flags = objective.positive_weights is not None
         self._tokenizer = load_tokenizer(start, settings.input_tokens)
-        used = _tokens_in_use(data, lambda row: self._tokenize([row]), self._pad)
+        used = _tokens_in_use(data, lambda row: self._tokenize([row]), config.pad_token_id)
         self._vocabulary = TrimmedVocabulary(classifier.encoder.get_input_embeddings(), used)
         self.module: nn.Module = classifier
-        self.padded_length: Length | None = lambda row: len(self._tokenize([row])[0])
 
     def batch(self, examples: Sequence[Example]) -> tuple[Any, int]:
         rows = [row for row, _ in examples]
         sequences = self._tokenize(rows)
-        lengths = [len(sequence) for sequence in sequences]
-        # A CPU compiles kernels for each new shape, which costs more than a little padding.
-        width = min(round_up(max(lengths), _WIDTH_STEP), self._most_tokens)
-        padded = [[*each, *[self._pad] * (width - len(each))] for each in sequences]
         batch = LabelledTexts(
-            tokens=self._vocabulary.pack(padded).view(-1, width),
-            mask=torch.arange(width) < torch.tensor(lengths)[:, None],
+            tokens=self._vocabulary.pack(sequences),
+            lengths=[len(sequence) for sequence in sequences],
             labels=torch.tensor(
                 [label for _, label in rows], dtype=torch.float32 if self._flags else torch.int64
             ),

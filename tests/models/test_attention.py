@@ -23,7 +23,7 @@ def one_by_one(tensors, queries, keys, causal):
     [
         (SHORT, [2, 7, 4, 33, 16], False),
         (SHORT, SHORT, True),
-        ([16, 32], [32, 16], False),
+        ([32, 64], [64, 32], False),
         (LONG, LONG, False),
         (LONG, LONG, True),
     ],

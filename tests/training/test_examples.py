@@ -89,11 +89,10 @@ def test_a_stride_overlaps_windows():
     assert list(windows("a b\nc d\ne f", 4, 2)) == [["a b", "c d"], ["c d", "e f"]]
 
 
-@pytest.mark.parametrize("length", [None, lambda row: len(str(row))])
 @pytest.mark.parametrize("count", [4, 64, 96])
-def test_each_epoch_reads_each_row_once(tmp_path, monkeypatch, count, length):
+def test_each_epoch_reads_each_row_once(tmp_path, monkeypatch, count):
     monkeypatch.setattr("radsum.training.rows._SHUFFLE_BLOCK", 40)
     write_rows(tmp_path / "rows.jsonl", ("x" * (n * 7 % 13) for n in range(count)))
-    order = Order(Rows(tmp_path / "rows.jsonl"), 4, 0, length)
+    order = Order(Rows(tmp_path / "rows.jsonl"), 4, 0)
     read = Counter(example for step in range(count // 2) for example in order.batch(step))
     assert read == Counter((epoch, index) for epoch in (0, 1) for index in range(count))
