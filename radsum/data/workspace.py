@@ -14,25 +14,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import InputError, RadsumError
-from .digests import file_digest, folder_digest
-
-__all__ = [
-    "BLOBS",
-    "COLLECTING",
-    "PARTIAL",
-    "FolderWorkspace",
-    "MissingError",
-    "Stored",
-    "Workspace",
-    "disk_errors",
-    "file_digest",
-    "folder_digest",
-    "home_folder",
-    "home_path",
-    "named_by",
-    "open_workspace",
-    "radsum_home",
-]
+from .digests import file_digest
 
 BLOBS = "blobs/"
 PARTIAL = "partial/"
