@@ -21,14 +21,18 @@ _SHAPES = frozenset(
     {"sharp", "symmetric", "symmetrical", "smooth", "homogeneous", "uniform", "clear", "patent"}
 )
 _VESSELS = frozenset({"artery", "vein", "basilar artery", "carotid", "mca", "aca", "pca", "svc"})
-_PERFUSED = _VESSELS | {"kidney", "spleen", "bowel", "colon", "testis", "ovary"}
+_PERFUSED = _VESSELS | {"kidney", "spleen", "bowel", "colon", "testis", "ovary", "pancreas"}
 _ALWAYS_SEEN = (
     frozenset({"ligament", "meniscus", "tendon", "cistern", "gallbladder", "fetal"}) | _VESSELS
 )
 _BARE = frozenset({"no", "there", "verb", "place", "filler"})
 _AUXILIARIES = frozenset({"do", "doe", "did", "can", "could"})
 _UNABLE = frozenset({"fail", "failed", "cannot", "no"})  # The last is "no longer".
-_SIGNS_OF_LIFE = frozenset({"pregnancy", "gestation", "gestational", "movement", "reach", "pass"})
+_SIGNS_OF_HEALTH = frozenset(
+    {"pregnancy", "gestation", "gestational", "movement", "reach", "pass", "aeration"}
+    | {"excursion", "sliding", "continuity", "union", "csf"}
+)
+_HOLD_AIR = frozenset({"lung", "rectum"})
 
 
 def read_clauses(tokens: list[Token]) -> list[Clause]:
@@ -81,7 +85,8 @@ def _read_own_cues(clause: Clause) -> None:
         and "verb" not in kinds
     ):
         clause.status = "historical"  # "Clinical concern for pneumonia."
-    if clause.status == "absent" and (wanted := _wanted(clause)):
+    no_longer = "finding" not in kinds and "no" in clause.values("resolved")
+    if (clause.status == "absent" or no_longer) and (wanted := _wanted(clause)):
         clause.tokens = [t._replace(kind="expected") if t == wanted else t for t in clause.tokens]
         clause.kinds = kinds = {token.kind for token in clause.tokens}
     if clause.normal or not kinds.isdisjoint(("expected", "none", "resolved", "no")):
@@ -129,9 +134,12 @@ def _wanted(clause: Clause) -> Token | None:
         if (
             (token[:2] == ("finding", "opacity") and places & _VESSELS)
             or (token[:2] == ("finding", "compression") and {"not", "expected"} <= kinds)
-            or (plain and token.value == "enhancement" and places & _PERFUSED)
+            or (plain and token.value in ("enhancement", "uptake") and places & _PERFUSED)
             or (token.value == "marking" and opening[1:] == ["lung", "marking"] and "no" in kinds)
-            or (plain and token.value in _SIGNS_OF_LIFE)
+            or (plain and token.value in _SIGNS_OF_HEALTH)
+            or (
+                token[:2] == ("finding", "gas") and places and places <= _HOLD_AIR and "no" in kinds
+            )
             or (plain and unseen and definite and token.kind in ("none", "not"))
         ):
             return token

@@ -19,7 +19,7 @@ CUES = {
         possible, possibly, possibility, may, maybe, might, could, can, perhaps, question*, query,
         equivocal, probable, probably, likely, presum*, suspect, suspicion, suspicious, concern,
         concerning, worrisome, suggest*, favor*, favour*, consider, differential, potential*,
-        apparent, alternatively, either,
+        apparent, alternatively, either, thought|believed to be,
         cannot|not entirely|completely|definitely? exclude, cannot|not rule out,
         not clear|certain|known whether|if, unclear|uncertain whether|if,
         cannot|not be? said|determined|established|known|told whether|if,
@@ -76,8 +76,8 @@ CUES = {
     # Abnormal when absent.
     "expected": """
         flow, blood flow, flow void, perfusion, peristalsis, enhance, fill, opacify, compress,
-        heartbeat, cardiac activity|motion, heart motion|beat, excretion, differentiation,
-        compressibility, filling, waveform, jet
+        heartbeat, cardiac activity|motion, heart motion|beat|activity|tone,
+        excretion, differentiation, compressibility, filling, waveform, jet, amniotic fluid
     """,
     "join": "and, &, as well as, plus; or, nor, /, and / or; versus, vs",
     "with": """

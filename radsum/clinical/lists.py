@@ -105,7 +105,10 @@ def _is_splice(clauses: list[Clause]) -> bool:
     if first.tokens[0].kind != "no" or second.status != "absent" or "finding" not in second.kinds:
         return False
     placed = "preposition" in second.kinds and not BROAD.issuperset(second.values("place"))
-    return second.kinds.isdisjoint(("no", "not", "none")) and (placed or "verb" in second.kinds)
+    # A denied list names findings, not organs: "no fracture, dislocated elbow".
+    last = second.tokens[-1]
+    stated = "verb" in second.kinds or last.value == "present" or last.kind == "place"
+    return second.kinds.isdisjoint(("no", "not", "none")) and (placed or stated)
 
 
 def _shares_cue(before: Clause, clause: Clause) -> bool:
