@@ -65,7 +65,9 @@ def tells_of_earlier(clauses: list[Clause], at: int) -> bool:
         return False
     if "before" in clause.kinds or not at:
         return "before" in clause.kinds
-    lead = clauses[at - 1]  # "On the prior film, there was..."; "the prior film, which showed..."
+    # "On the prior film, from May, there was..."; "the prior film, which showed..."
+    aside = at > 1 and clauses[at - 1].kinds.isdisjoint(("before", "verb", "finding"))
+    lead = clauses[at - 1 - aside]
     dates = clause.joiner == "which" or lead.tokens[0].value in ("on", "in", "previously")
     return dates and "before" in lead.kinds and "comparison" not in lead.values("before")
 

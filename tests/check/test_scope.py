@@ -48,6 +48,13 @@ def test_nothing_is_required(sentence):
             "Small right pneumothorax.",
             "No pneumothorax on the right; small one on the left.",
         ),
+        (
+            "On a previous scan (____), the right upper lobe was consolidated.",
+            "Right upper lobe consolidation.",
+            "On a previous scan, the right upper lobe was consolidated.",
+        ),
+        ("A left effusion is noted and has grown.", "", "A left effusion is noted and has grown."),
+        ("The exam shows the mass to be larger.", "", "Exam shows the mass to be larger."),
         ("In the left lung there is a mass.", "Mass.", "In the left lung there is a mass."),
     ],
 )

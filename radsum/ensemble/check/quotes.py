@@ -16,7 +16,7 @@ _VIEW_WORD = r"(?:the|an?|and|pa|ap|frontal|lateral|portable|single|two|chest|fo
 _STUDY = r"(?:views?|images?|radiographs?|exam\w*)"
 _DANGLING = (
     r"(?:of|in|the|with|and|or|to|at|on|for|by|as|than|from|since|an?|is|are|which"
-    r"|most|needs|requires)"
+    r"|most|needs|requires|again)"
 )
 _SINCE_BEFORE = (
     r"(?:from|since|(?:when )?compared (?:to|with)) (?:the )?(?:prior|previous|comparison)"
@@ -28,7 +28,8 @@ _PADDING = tuple(
         (r"^(?:(?:additionally|in addition|also|of note|however|incidentally|overall),? )+", ""),
         (rf"^(?:{_ASIDES}{_SEEN} (?:is|are)|(?:incidental )?note is (?:again )?(?:made )?of) ", ""),
         (
-            rf"^(?:{_VIEW_WORD},? ){{0,8}}{_STUDY}(?: of the \w+)? (?:show|demonstrate|reveal)s? ",
+            rf"^(?:{_VIEW_WORD},? ){{0,8}}{_STUDY}(?: of the \w+)? (?:show|demonstrate|reveal)s? "
+            r"(?!.*\bto (?:be|have)\b)",
             "",
         ),
         (rf"^there (?:is|are|has been|have been|remains?) (?!no\b|not\b){_ASIDES}", ""),
@@ -40,7 +41,10 @@ _PADDING = tuple(
             + "))",
             "",
         ),
-        (rf"(\bwhere\b.*)|(?<!but) (?:is|are) {_ASIDES}{_SEEN}\b(?! to\b)", r"\1"),
+        (
+            rf"(\bwhere\b.*)|(?<!but) (?:is|are) {_ASIDES}{_SEEN}\b(?! to\b| and (?:is|are|ha))",
+            r"\1",
+        ),
         (
             rf"(?<!not|ell|est|een|ter|was|ere)(?<!ly|be) {_SEEN}(?= (?:with)?in )",
             "",
@@ -182,7 +186,7 @@ def as_sentence(text: str, concise: bool = False) -> str:
     if text.isupper():
         text = _ABBREVIATION.sub(lambda match: match[0].upper(), text.lower())
     text = re.sub(r"^[A-Z][A-Z /]{4,}:", lambda match: match[0].lower(), text)
-    text = re.sub(r"\s+(?=[,;:)])|(?<=,)\s*,|^(?:to|and|or) ", "", text).strip(" ,;:-/")
+    text = re.sub(r" ?\( ?\)|\s+(?=[,;:)])|(?<=,)\s*,|^(?:to|and|or) ", "", text).strip(" ,;:-/")
     for pattern, replacement in _PADDING if concise else _PADDING[-3:]:
         text = pattern.sub(replacement, text).strip(" ,;:")
     if text.count("(") == text.count(")") + 1:
