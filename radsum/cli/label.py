@@ -1,6 +1,5 @@
 """`radsum label`: the 14 observations of each report."""
 
-import gc
 import json
 import sys
 from itertools import islice
@@ -50,7 +49,6 @@ def label(
     if mentions and chosen["chexbert"]:
         raise InputError("--mentions needs the rule labeler: CheXbert gives only labels.")
     labeler = load_labeler(LabelerSettings.model_validate({k: v for k, v in chosen.items() if v}))
-    gc.set_threshold(100_000)  # Parsed sentences are many and hold no cycles.
     items = read_reports(path, read)
     failed = 0
     while batch := list(islice(items, _BATCH)):

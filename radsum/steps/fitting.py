@@ -27,7 +27,9 @@ from .trainjob import TEMPLATE_VARIABLE, run_trainjob
 TRAINING_CODE = (
     "steps/fitting.py",
     "training",
+    "models/attention.py",
     "models/classifier.py",
+    "models/dropout.py",
     "models/inputs.py",
     "models/packed.py",
     "models/pretrained.py",
