@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 Reports = StrPath | Iterable[Report | Mapping[str, object]]
 
-CHUNK = 256  # Enough to batch reports of like length, and a bound on memory.
+CHUNK = 256  # Enough to decode reports in step, and a bound on memory.
 
 
 class Span(TypedDict):
