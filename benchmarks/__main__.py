@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from radsum.cli.output import print_table
-from radsum.data.sample import sample_sources
-from radsum.data.workspace import home_path
+from radsum.data.sample.reports import sample_sources
 from radsum.models.runtime import cores
 from radsum.progress import say
+from radsum.storage.workspace import home_path
 
 from .workload import STOCK_EPOCHS, Timing, Workload
 

@@ -12,10 +12,10 @@ import time
 from pathlib import Path
 
 from radsum.data.locations import files_digest, list_files
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
 from radsum.data.settings import DataSettings
 from radsum.data.snapshot import take_snapshot
-from radsum.data.workspace import FolderWorkspace
+from radsum.storage.workspace import FolderWorkspace
 
 
 def write_reports(path: Path, count: int) -> None:

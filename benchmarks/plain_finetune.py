@@ -10,7 +10,7 @@ from pathlib import Path
 
 from transformers import set_seed
 
-from radsum.data.report import Report
+from radsum.report import Report
 from radsum.training.engines import compute_type
 from radsum.training.settings import BART_BASE
 

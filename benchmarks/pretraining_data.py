@@ -14,7 +14,7 @@ from itertools import cycle
 from multiprocessing import get_context
 from pathlib import Path
 
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
 from radsum.training.corruption import central_sentences
 from radsum.training.rows import write_rows
 from radsum.training.windows import windows
@@ -40,10 +40,10 @@ def prepare_corpus(megabytes: int) -> str:
     from radsum.data.corpus import HeldOut, corpus_documents
     from radsum.data.dataset import load_corpus
     from radsum.data.locations import list_files
-    from radsum.data.sample import sample_sources
+    from radsum.data.sample.reports import sample_sources
     from radsum.data.settings import DataSettings
     from radsum.data.snapshot import store_lines
-    from radsum.data.workspace import FolderWorkspace
+    from radsum.storage.workspace import FolderWorkspace
 
     with tempfile.TemporaryDirectory() as scratch:
         corpus = Path(scratch, "corpus.txt")

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from radsum.clinical.labeler import RuleLabeler
 from radsum.clinical.observations import binary
 from radsum.data.readers import read_reports
-from radsum.data.report import Report
 from radsum.models.inputs import model_input, tidy
+from radsum.report import Report
 from radsum.training.settings import BART_BASE, SMALL_ENCODER
 from radsum.training.windows import windows
 

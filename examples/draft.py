@@ -3,7 +3,7 @@
 import textwrap
 
 import radsum
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
 
 reports = [*sample_reports("structured", 3, seed=1), *sample_reports("narrative", 3, seed=1)]
 

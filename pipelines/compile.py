@@ -11,7 +11,7 @@ from kfp.compiler import Compiler
 from ..components.base import component
 from ..components.wire import encode
 from ..data.preflight import input_paths
-from ..data.sample import sample_sources
+from ..data.sample.reports import sample_sources
 from ..errors import InputError
 from ..steps.cluster_settings import ClusterSettings, Pod, StepName
 from ..steps.settings import RunSettings

@@ -16,12 +16,12 @@ from typing import Any
 
 from ..components.wire import encode
 from ..data.dataset import Dataset
-from ..data.workspace import home_folder
 from ..errors import InputError, RadsumError
 from ..progress import EVENTS_VARIABLE, Event, display, say
 from ..steps.result import RunResult
 from ..steps.run import Run, finish_run
 from ..steps.settings import RunSettings
+from ..storage.workspace import home_folder
 
 _EVENTS_FILE = "events.jsonl"
 _LOG_FILE = "kfp.log"

@@ -7,11 +7,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .data.report import Report
 from .data.settings import ReadSettings
 from .drafting import Draft, Model, Refusal, Reports, StrPath, read_input
 from .errors import InputError, RadsumError
 from .registry.refs import CHAMPION
+from .report import Report
 
 if TYPE_CHECKING:
     from .registry.history import Version
@@ -36,7 +36,7 @@ def run(
     arguments, which win over the config, which wins over the preset.
     """
     from .data.preflight import with_stdin_saved
-    from .data.sample import sample_sources
+    from .data.sample.reports import sample_sources
     from .pipelines.local import run_locally
     from .steps.config import Layer, build_settings, config_layer, override_layer, preset_layer
     from .steps.preflight import check_run

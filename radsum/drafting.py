@@ -11,10 +11,10 @@ from typing_extensions import TypedDict
 from .clinical.observations import Label
 from .data.columns import Row, build_report, match_columns
 from .data.dataset import report_fields
-from .data.report import Report, Unreadable
 from .data.settings import ReadSettings
 from .errors import InputError
 from .registry.refs import ModelRef
+from .report import Report, Unreadable
 
 if TYPE_CHECKING:
     from .registry.store import Store

@@ -6,7 +6,7 @@ import sys
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
 from radsum.training.job import (
     JOB_FILE,
     MODEL_FOLDER,

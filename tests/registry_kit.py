@@ -9,7 +9,6 @@ from click.testing import CliRunner
 
 from radsum.cli.main import cli
 from radsum.data.dataset import Dataset, SourceSplits, Split, encode_report
-from radsum.data.report import Report
 from radsum.data.settings import DataSettings
 from radsum.evaluation.summary import EvaluationSummary
 from radsum.registry import models
@@ -17,6 +16,7 @@ from radsum.registry.audit import audit
 from radsum.registry.promotion import decide
 from radsum.registry.refs import Candidate, Check, ModelRef, Verdict
 from radsum.registry.store import Store
+from radsum.report import Report
 from radsum.steps.register import register
 from radsum.steps.run import finish_run, run_step, start_run
 from radsum.steps.settings import RunSettings

@@ -16,7 +16,6 @@ from unittest.mock import patch
 
 from registry_kit import SCORES, SETTINGS, judge, offer, part, patient, prepare, step
 
-from radsum.data.report import Report
 from radsum.data.snapshot import store_lines
 from radsum.ensemble import bundle
 from radsum.registry import lineage, promotion, registration
@@ -25,6 +24,7 @@ from radsum.registry.gate_data import keep_test_impressions
 from radsum.registry.patients import CorpusIndex
 from radsum.registry.refs import Candidate
 from radsum.registry.store import Store
+from radsum.report import Report
 from radsum.steps.register import register
 from radsum.steps.run import finish_run, start_run
 

@@ -11,8 +11,8 @@ import zipfile
 from dataclasses import replace
 from xml.sax.saxutils import escape
 
-from radsum.data.report import Report
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
+from radsum.report import Report
 
 FIELDS = ("id", "patient_id", "findings", "background", "impression")
 REPORTS = [

@@ -4,8 +4,8 @@ import random
 import sys
 import time
 
-from radsum.data.cleaning import clean_text
-from radsum.data.sample import SAMPLE_SIZES, sample_reports
+from radsum.cleaning import clean_text
+from radsum.data.sample.reports import SAMPLE_SIZES, sample_reports
 from radsum.data.sections import section_texts, split_sections
 
 PIECES = (

@@ -11,9 +11,9 @@ from pathlib import Path
 import yaml
 
 from radsum.data.dataset import report_fields
-from radsum.data.sample import sample_reports
-from radsum.data.workspace import FolderWorkspace
+from radsum.data.sample.reports import sample_reports
 from radsum.registry.store import Store
+from radsum.storage.workspace import FolderWorkspace
 
 RADSUM = Path(sys.executable).with_name("radsum")
 LENIENT = {"min_reports": 5, "baseline_lead": -1, "least_margin": 1}  # Tiny models, on few reports.

@@ -15,7 +15,7 @@ from transformers import (
     RobertaTokenizer,
 )
 
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
 
 WIDTH = 64
 ENCODER_SHAPE = {

@@ -17,9 +17,9 @@ from ..progress import say
 from .output import json_option, print_json, print_table
 
 if TYPE_CHECKING:
-    from ..data.report import Report, Unreadable
     from ..data.settings import ReadSettings
     from ..evaluation.drift import Drift
+    from ..report import Report, Unreadable
     from ..steps.check_data import DataCheck
 
 _CONVERTED = ("id", "patient_id", "findings", "background", "impression", "addendum", "drafted_by")
@@ -76,7 +76,7 @@ def convert(path: str, every_row: bool, read: "ReadSettings") -> None:
     """
     from ..data.dataset import report_fields
     from ..data.readers import read_reports
-    from ..data.report import Report
+    from ..report import Report
 
     lost = 0
     items = read_reports(path, read)
@@ -96,7 +96,7 @@ def _standing(items: Iterable["Report | Unreadable"]) -> Iterator["Report | Unre
     """The items without preliminary, cancelled and replaced reports."""
     from ..data.dataset import decode_report
     from ..data.intake import Intake
-    from ..data.report import Unreadable
+    from ..report import Unreadable
 
     left_out: Counter[str] = Counter()
     with closing(Intake(items)) as intake:
@@ -200,7 +200,7 @@ def _print_drift(drift: "Drift") -> None:
 def fetch(collection: str, output: Path | None, url: str | None, sha256: str | None) -> None:
     """Download Open-i's chest X-ray reports, and print their path."""
     from ..data.fetch import OPENI_FILE, OPENI_LICENCE, OPENI_SHA256, OPENI_URL, download
-    from ..data.workspace import home_folder
+    from ..storage.workspace import home_folder
 
     target = output or home_folder("downloads")
     if target.is_dir():

@@ -52,9 +52,9 @@ def evaluate(
 
     The references are the impressions in PATH.
     """
-    from ..data.workspace import disk_errors
     from ..evaluation.report_page import render_page
     from ..steps.score_file import score_model, score_predictions
+    from ..storage.workspace import disk_errors
 
     if model and predictions:
         raise InputError("Give --model or --predictions, not both.")

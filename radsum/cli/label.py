@@ -43,8 +43,8 @@ def label(
     """
     from ..clinical.labeler import RuleLabeler
     from ..data.readers import read_reports
-    from ..data.report import Report
     from ..models.labelers import LabelerSettings, load_labeler
+    from ..report import Report
 
     if mentions and chosen["chexbert"]:
         raise InputError("--mentions needs the rule labeler: CheXbert gives only labels.")

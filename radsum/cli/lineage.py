@@ -50,11 +50,11 @@ def lineage(
     VERSION is a number or an alias; the champion by default. With --patient or --report, list the
     versions that trained on them.
     """
-    from ..data.workspace import disk_errors
     from ..registry import lineage_views
     from ..registry.lineage import champion_at, lineage_of, trained_with
     from ..registry.models import resolve, versions
     from ..registry.store import Store
+    from ..storage.workspace import disk_errors
 
     people = _people(patients, reports)
     if (version is not None) + (at is not None) + bool(people) > 1:

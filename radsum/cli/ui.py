@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 import click
 
-from ..data.workspace import home_folder
 from ..progress import say
+from ..storage.workspace import home_folder
 
 
 @click.command()

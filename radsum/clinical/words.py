@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import TypeVar
 
-from ..data.report import Report
+from ..report import Report
 
 MIN_PATIENTS = 5
 _WORD = re.compile(r"[a-z0-9]+")

@@ -1,1 +1,1 @@
-"""The report record, readers, validation, splits and the workspace."""
+"""Readers, sections, validation and splits."""

@@ -7,9 +7,9 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from .cleaning import clean_date, clean_text
+from ..cleaning import clean_date, clean_text
+from ..report import Report, Status, Unreadable
 from .limits import MAX_REPORT_CHARACTERS, REPORT_TOO_LONG
-from .report import Report, Status, Unreadable
 from .sections import labelled, section_texts
 from .settings import Column, ReadSettings
 

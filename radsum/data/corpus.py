@@ -4,19 +4,19 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from .cleaning import clean_text
+from ..cleaning import clean_text
+from ..report import Report, Unreadable
 from .columns import Row
 from .formats.decoding import read_lines
 from .formats.documents import file_ids
+from .formats.unpack import Entry
 from .intake import EXCLUDED, report_identity
 from .limits import MAX_REPORT_CHARACTERS
 from .locations import InputFile
 from .readers import read_rows
-from .report import Report, Unreadable
 from .sections import opening_kind
 from .settings import DataSettings, ReadSettings
 from .splits import hashed_part
-from .unpack import Entry
 
 HELD_OUT = "validation or test report, or its patient"
 _WORD = re.compile(r"[^\W_]+")

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
+from ..report import Report
 from ..schema import Frozen
-from .report import Report
 
 if TYPE_CHECKING:
-    from .workspace import Workspace
+    from ..storage.workspace import Workspace
 
 _TEXT_FIELDS = ("id", "patient_id", "findings", "background", "impression")
 _OPTIONAL_FIELDS = ("addendum", "date", "status", "revision", "drafted_by", "has_id")

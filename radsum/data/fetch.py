@@ -8,8 +8,8 @@ from urllib.error import HTTPError
 from urllib.request import urlopen
 
 from ..errors import InputError, RadsumError
-from .digests import file_digest
-from .workspace import disk_errors
+from ..storage.digests import file_digest
+from ..storage.workspace import disk_errors
 
 OPENI_URL = "https://openi.nlm.nih.gov/imgs/collections/NLMCXR_reports.tgz"
 OPENI_SHA256 = "8fb6de7eec73d8c3665067ad4bb003ccd57f971ae316d2642e1627ac7268667a"

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal
 
-from .cleaning import day_number
+from ..cleaning import day_number
+from ..report import Report, Status, Unreadable
 from .dataset import decode_report, encode_report
-from .report import Report, Status, Unreadable
 
 Part = Literal["train", "validation", "test"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test")

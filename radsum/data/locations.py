@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
+from ..storage.workspace import disk_errors
 from .limits import MAX_FILE_BYTES, FileError
-from .workspace import disk_errors
 
 STDIN = "-"
 FINDINGS_FILE, IMPRESSION_FILE = ".findings.tok", ".impression.tok"  # RadSum23's pairs.

@@ -6,11 +6,11 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import InputError
-from .expectations import team_expectations
 from .limits import FileError
 from .locations import STDIN, list_files
 from .readers import read_files
 from .settings import DataSettings
+from .validation.expectations import team_expectations
 
 
 def input_paths(settings: DataSettings) -> list[str]:

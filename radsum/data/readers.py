@@ -4,18 +4,18 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from ..report import Report, Unreadable
 from .columns import Row, build_report
 from .formats.decoding import head_text
 from .formats.documents import file_ids, read_free_text, read_openi, read_pair
 from .formats.json_rows import read_json
 from .formats.oru import read_oru
 from .formats.tables import Header, delimited_header, read_delimited, read_excel, read_parquet
+from .formats.unpack import HEAD_BYTES, ArchiveError, Entry, unpack
 from .limits import FileError
 from .locations import FINDINGS_FILE, IMPRESSION_FILE, InputFile, list_files, spool
-from .report import Report, Unreadable
 from .sections import opening_kind
 from .settings import ReadSettings
-from .unpack import HEAD_BYTES, ArchiveError, Entry, unpack
 
 TextReader = Callable[[Entry, ReadSettings], Iterator[Row]]
 _DEFAULTS = ReadSettings()

@@ -6,8 +6,8 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from ..report import UNKNOWN_SOURCE
 from ..schema import Frozen
-from .report import UNKNOWN_SOURCE
 
 Column = Literal[
     "id",

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from .. import progress
 from ..errors import InputError
+from ..report import Report
+from ..storage.workspace import Workspace
 from .dataset import SourceSplits, Split
 from .intake import EXCLUDED, PARTS, Fact, Intake
 from .locations import InputFile
-from .quality import InputQuality, Quality, input_quality
 from .readers import read_files
-from .report import Report
 from .settings import DataSettings
 from .splits import apply_window, hashed_part, keep_apart
-from .validation import Validator
-from .workspace import Workspace
+from .validation.quality import InputQuality, Quality, input_quality
+from .validation.validate import Validator
 
 _SAY_EVERY = 100_000
 Files = Mapping[str, Sequence[InputFile]]  # By the path that was given.

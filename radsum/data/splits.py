@@ -3,8 +3,8 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
+from ..report import Report
 from .intake import Fact, Intake, Part
-from .report import Report
 from .settings import DataSettings
 
 DRAFTED = "drafted by a model, so kept out of the gate"

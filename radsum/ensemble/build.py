@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..data.report import Report
+from ..report import Report
 from .bundle import CODE_FOLDER
 from .check.profile import learn_profile
 from .familiarity import Familiarity
@@ -15,8 +15,8 @@ _PACKAGE = Path(__file__).parent.parent
 CARRIED_CODE = (
     "errors.py",
     "schema.py",
-    "data/cleaning.py",
-    "data/report.py",
+    "cleaning.py",
+    "report.py",
     "clinical",
     "ensemble",
     "models/beams.py",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..clinical.words import MIN_PATIENTS, bigrams, shared_terms, words
-from ..data.report import Report
+from ..report import Report
 from ..schema import Frozen
 
 _OWN_REPORTS_REFUSED = 0.002

@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..cleaning import clean_text
 from ..clinical.labeler import RuleLabeler
 from ..clinical.observations import OBSERVATIONS
-from ..data.cleaning import clean_text
-from ..data.report import UNKNOWN_SOURCE, Report
 from ..errors import InputError
 from ..models.decoder import Decoder
 from ..models.inputs import model_input
 from ..models.runtime import Classifier
+from ..report import UNKNOWN_SOURCE, Report
 from .bundle import Text
 from .check.checker import Checker
 from .check.profile import Profile

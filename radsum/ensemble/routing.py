@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.report import UNKNOWN_SOURCE
 from ..models.inputs import model_input
 from ..models.runtime import Classifier
+from ..report import UNKNOWN_SOURCE
 from .bundle import Text
 from .familiarity import Familiarity, known_share
 from .layout import FAMILIARITY_FILE, ROUTER_FOLDER, SUMMARIZERS_FOLDER, Manifest

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from ..clinical.sentences import split_sentences
 from ..clinical.words import bigrams, shared_terms, words
-from ..data.report import Report
 from ..models.inputs import tidy
+from ..report import Report
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _LONGEST_CUE = 3

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..clinical.observations import NO_FINDING, OBSERVATIONS
-from ..data.report import Report
+from ..report import Report
 from .baselines import BASELINES, Training, by_source, rows_by, seen
 from .bootstrap import quantile, resample
 from .classifiers import count_routes, score_predictor, score_router

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from ..clinical.words import words
-from ..data.report import Report
+from ..report import Report
 
 Training = Mapping[str, Sequence[Report]]  # By source.
 Baseline = Callable[[Sequence[Report], Sequence[Report]], list[str]]

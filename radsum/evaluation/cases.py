@@ -6,7 +6,7 @@ It has its own negation logic, so that the faithfulness check doesn't mark its o
 import re
 from importlib.resources import files
 
-from ..data.report import Report
+from ..report import Report
 from ..schema import Frozen
 
 _CLAUSE_END = re.compile(

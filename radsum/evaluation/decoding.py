@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..data.report import Report
 from ..ensemble.bundle import Model
 from ..progress import Progress
+from ..report import Report
 from .baselines import rows_by
 
 _REPORTS_AT_ONCE = 128

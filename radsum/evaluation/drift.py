@@ -11,7 +11,7 @@ import numpy as np
 
 from ..clinical.observations import OBSERVATIONS, Labeler, binary
 from ..clinical.words import words
-from ..data.report import UNKNOWN_SOURCE, Report
+from ..report import UNKNOWN_SOURCE, Report
 from ..schema import Frozen
 from .charts import bar_chart, column_chart
 

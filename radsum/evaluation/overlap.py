@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..data.intake import report_identity
-from ..data.report import Report
+from ..report import Report
 
 
 def trained_rows(reports: Sequence[Report], training: Iterable[Report]) -> set[int]:

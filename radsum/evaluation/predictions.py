@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..data.report import Report
 from ..errors import InputError
+from ..report import Report
 
 MAX_IMPRESSION_CHARACTERS = 20_000
 _SHAPE = "Predictions are JSON Lines, or a .csv file, with `id` and `impression`."

@@ -4,9 +4,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from ..data.readers import read_reports
-from ..data.report import Report, Unreadable
 from ..data.settings import ReadSettings
 from ..errors import InputError
+from ..report import Report, Unreadable
 
 
 class References(NamedTuple):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..clinical.observations import Labeler
 from ..clinical.words import words
-from ..data.report import Report
+from ..report import Report
 from . import bleu, rouge
 from .bertscore import BertScore
 from .conditions import FlagReader, agreement, faithfulness

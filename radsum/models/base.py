@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..data.digests import folder_digest
 from ..errors import InputError
 from ..progress import say
+from ..storage.digests import folder_digest
 
 _FILES = ["*.json", "merges.txt", "vocab.txt", "model.safetensors", "model-*.safetensors"]
 

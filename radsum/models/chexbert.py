@@ -8,8 +8,8 @@ import torch
 from transformers import AutoConfig, AutoTokenizer, BertModel
 
 from ..clinical.observations import NO_FINDING, OBSERVATIONS, Label, Labels
-from ..data.digests import file_digest
 from ..errors import InputError
+from ..storage.digests import file_digest
 
 HEADS = (
     "Enlarged Cardiomediastinum",

@@ -10,7 +10,7 @@ import numpy as np
 from ctranslate2.converters import TransformersConverter
 
 from ..clinical.words import shared_terms
-from ..data.report import Report
+from ..report import Report
 from .decoder import EMBEDDINGS_FILE, READER_FILE, SHARED_TOKENS_FILE, WRITER_FILE
 from .graphs import reader_graph, writer_graph
 from .inputs import load_tokenizer, tidy, token_ids

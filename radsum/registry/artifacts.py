@@ -9,9 +9,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from ..data import digests
-from ..data.workspace import MissingError, disk_errors, home_folder
 from ..errors import RadsumError
+from ..storage import digests
+from ..storage.workspace import MissingError, disk_errors, home_folder
 from . import pyfunc_model
 from .pyfunc_model import FILES
 from .store import Store

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from ..data.digests import bytes_digest, differing_files, file_digests, stream_digest
-from ..data.workspace import MissingError, disk_errors
 from ..errors import InputError, RadsumError
 from ..schema import Frozen
+from ..storage.digests import bytes_digest, differing_files, file_digests, stream_digest
+from ..storage.workspace import MissingError, disk_errors
 from .aliases import stray_challenger, strays
 from .artifacts import opened, read_bytes
 from .ledger import LEDGER, Ledger

@@ -6,12 +6,12 @@ from functools import cache, partial
 from itertools import chain
 
 from ..data.dataset import Dataset, Split, load_split
-from ..data.report import Report
-from ..data.workspace import Workspace
 from ..ensemble.bundle import load_bundle
 from ..evaluation.assess import Benchmark
 from ..evaluation.decoding import decode
 from ..evaluation.overlap import trained_rows
+from ..report import Report
+from ..storage.workspace import Workspace
 from .models import fetch, trained_on
 from .refs import Candidate, ModelRef
 from .store import Store

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..data.workspace import BLOBS, COLLECTING, PARTIAL, MissingError, Stored, home_path
 from ..progress import say
+from ..storage.workspace import BLOBS, COLLECTING, PARTIAL, MissingError, Stored, home_path
 from .artifacts import CACHE, SCRATCH
 from .gate_data import OUTPUTS
 from .ledger import Ledger

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from ..data.workspace import MissingError
 from ..evaluation.summary import EvaluationSummary
 from ..schema import Frozen
+from ..storage.workspace import MissingError
 from .artifacts import read_bytes
 from .ledger import Action, Ledger
 from .models import EVALUATION_TAG, FREED_TAG, RETRAIN_TAG, mlflow_aliases, ref_of, versions

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal, Self
 
-from ..data.digests import bytes_digest
-from ..data.workspace import MissingError
 from ..errors import RadsumError
 from ..schema import Frozen
+from ..storage.digests import bytes_digest
+from ..storage.workspace import MissingError
 from .records import parse
 from .refs import ENSEMBLE, ModelRef, Verdict
 from .store import Store

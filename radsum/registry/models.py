@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..data.dataset import Dataset, Split
-from ..data.digests import bytes_digest
-from ..data.workspace import MissingError
 from ..errors import InputError, RadsumError
+from ..storage.digests import bytes_digest
+from ..storage.workspace import MissingError
 from .artifacts import read_bytes, verified_folder
 from .ledger import current_state
 from .patients import Patients

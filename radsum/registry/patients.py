@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from ..data.dataset import Split, load_split
-from ..data.report import Report
-from ..data.workspace import MissingError, Workspace
 from ..errors import InputError
+from ..report import Report
 from ..schema import Frozen
+from ..storage.workspace import MissingError, Workspace
 from .ledger import actor
 from .records import parse
 

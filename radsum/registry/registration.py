@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..data.dataset import Dataset, Split
-from ..data.digests import file_digests, json_digest
-from ..data.workspace import MissingError
 from ..errors import RadsumError
+from ..storage.digests import file_digests, json_digest
+from ..storage.workspace import MissingError
 from .aliases import realign_challenger
 from .artifacts import local_path, put_files, scratch_folder, write_pyfunc, write_text
 from .lineage import lineage_of

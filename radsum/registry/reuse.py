@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from ..data.digests import file_digest, file_digests, json_digest
-from ..data.workspace import MissingError, Workspace
 from ..schema import Frozen
+from ..storage.digests import file_digest, file_digests, json_digest
+from ..storage.workspace import MissingError, Workspace
 from .records import PACKAGE, parse
 
 STEPS = "steps/"

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 from urllib.parse import urlsplit
 
-from ..data.workspace import (
+from ..errors import InputError, RadsumError
+from ..storage.workspace import (
     MissingError,
     Workspace,
     disk_errors,
@@ -20,7 +21,6 @@ from ..data.workspace import (
     open_workspace,
     radsum_home,
 )
-from ..errors import InputError, RadsumError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

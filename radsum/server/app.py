@@ -14,7 +14,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
-from ..data.sample import SAMPLE_SIZES, sample_reports
+from ..data.sample.reports import SAMPLE_SIZES, sample_reports
 from .batcher import QueueFullError
 from .guard import Guard
 from .history import history_routes

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from ..data.sample import sample_reports
+from ..data.sample.reports import sample_reports
 from ..drafting import Model
 from ..failure import safe_error
 from ..progress import say

@@ -7,7 +7,6 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
-from ..data.workspace import MissingError
 from ..errors import InputError, RadsumError
 from ..evaluation.results import HEADLINE, LABELS
 from ..registry import lineage_views
@@ -16,6 +15,7 @@ from ..registry.lineage import lineage_of
 from ..registry.models import resolve
 from ..registry.store import Store
 from ..schema import Frozen
+from ..storage.workspace import MissingError
 from .messages import problems
 
 # A stored page may style itself, but can run and load nothing.

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from starlette.exceptions import HTTPException
 
-from ..data.report import Report, Unreadable
 from ..drafting import CHUNK, Draft, Refusal, draftable, read_input
 from ..registry.refs import CHALLENGER, CHAMPION
 from ..registry.store import Store
+from ..report import Report, Unreadable
 from .batcher import Batcher
 from .follower import Follower
 from .messages import MAX_REPORTS, Inspection, Work

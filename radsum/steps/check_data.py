@@ -4,15 +4,15 @@ from pathlib import Path
 
 from ..data.locations import list_files
 from ..data.preflight import input_paths
-from ..data.quality import Quality
 from ..data.settings import DataSettings
 from ..data.snapshot import take_snapshot
-from ..data.workspace import disk_errors, home_folder
+from ..data.validation.quality import Quality
 from ..evaluation.drift import Drift, drift_page
 from ..registry.models import champion
 from ..registry.patients import Patients
 from ..registry.store import Store
 from ..schema import Frozen
+from ..storage.workspace import disk_errors, home_folder
 from .champion_drift import champion_drift
 
 

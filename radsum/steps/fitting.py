@@ -8,10 +8,10 @@ from itertools import chain
 from pathlib import Path
 
 from ..data.dataset import Split, load_split
-from ..data.report import Report
-from ..data.workspace import Workspace
 from ..errors import InputError
 from ..registry.refs import Check, ModelRef
+from ..report import Report
+from ..storage.workspace import Workspace
 from ..training.job import (
     MODEL_FOLDER,
     TRAIN_FILE,

@@ -12,7 +12,6 @@ from pydantic_core import to_jsonable_python
 
 from .. import progress
 from ..data.dataset import Dataset, Split
-from ..data.workspace import MissingError
 from ..errors import RadsumError
 from ..failure import safe_error
 from ..registry import records
@@ -33,6 +32,7 @@ from ..registry.reuse import (
 from ..registry.store import Store
 from ..registry.tracking import PARENT_TAG, REUSED_TAG, TrackedRun
 from ..schema import Frozen
+from ..storage.workspace import MissingError
 from .settings import RunSettings
 
 R = TypeVar("R")

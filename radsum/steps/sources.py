@@ -1,8 +1,8 @@
 """Which summarizers a dataset gets, and what each one starts from."""
 
 from ..data.dataset import Dataset
-from ..data.report import UNKNOWN_SOURCE
 from ..registry.refs import ModelRef
+from ..report import UNKNOWN_SOURCE
 from .run import Run
 from .train_summarizer import train_summarizer
 

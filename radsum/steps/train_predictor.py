@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from ..clinical.observations import OBSERVATIONS, binary
 from ..data.dataset import Dataset
-from ..data.digests import json_digest
-from ..data.report import Report
-from ..data.workspace import open_workspace
 from ..models.inputs import model_input
 from ..models.labelers import load_labeler
 from ..registry.refs import ModelRef
+from ..report import Report
+from ..storage.digests import json_digest
+from ..storage.workspace import open_workspace
 from ..training.job import Classify
 from .fitting import MOST_VALIDATION_ROWS, reports_in, sample_of
 from .run import Run

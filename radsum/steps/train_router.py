@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ..data.dataset import Dataset, Split
-from ..data.workspace import open_workspace
 from ..models.inputs import model_input
 from ..registry.refs import ModelRef
+from ..storage.workspace import open_workspace
 from ..training.job import Classify
 from .fitting import MOST_VALIDATION_ROWS, sample_of
 from .run import Run

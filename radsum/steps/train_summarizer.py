@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from ..data.dataset import Dataset, SourceSplits, Split
-from ..data.report import UNKNOWN_SOURCE
 from ..models.base import find_base_model
 from ..registry.models import fetch
 from ..registry.refs import ModelRef
+from ..report import UNKNOWN_SOURCE
 from ..training.job import Summarize
 from ..training.settings import SummarizerSettings
 from .fitting import MOST_VALIDATION_ROWS, TRAINING_CODE, Lesson, fit_part, sample_of, split_digests

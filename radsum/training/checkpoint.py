@@ -9,8 +9,8 @@ from pydantic import Field
 from safetensors import safe_open
 from safetensors.torch import save_file
 
-from ..data.workspace import open_workspace
 from ..schema import Frozen
+from ..storage.workspace import open_workspace
 from .engines import MOMENTS, Engine, Weights
 
 

@@ -12,9 +12,9 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from ..data.workspace import Workspace, open_workspace
 from ..errors import RadsumError
 from ..failure import safe_error
+from ..storage.workspace import Workspace, open_workspace
 from .job import FAILURE_FILE, JOB_FILE, METRICS_FILE, MODEL_FOLDER, RESULT_FILE, Job
 
 INPUT, OUTPUT = "input/", "output/"

@@ -6,9 +6,9 @@ import time
 import pytest
 
 from radsum.clinical.words import words
-from radsum.data.report import Report
 from radsum.ensemble.check.checker import Checker
 from radsum.ensemble.check.profile import Profile, learn_profile
+from radsum.report import Report
 
 NORMAL = "No acute cardiopulmonary abnormality."
 TWO_SIDES = "Moderate left pleural effusion. There is consolidation in the right upper lobe."

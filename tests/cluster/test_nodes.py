@@ -19,12 +19,12 @@ from safetensors.torch import load_file
 from tiny import tiny_bart
 from torch.testing import assert_close
 
-from radsum.data.workspace import open_workspace
 from radsum.errors import RadsumError
 from radsum.pipelines.compile import compile_pipeline
 from radsum.steps.cluster_settings import ClusterSettings
 from radsum.steps.fitting import Lesson, fit
 from radsum.steps.settings import RunSettings
+from radsum.storage.workspace import open_workspace
 from radsum.training.job import Denoise
 from radsum.training.settings import PretrainSettings
 

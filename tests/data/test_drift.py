@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from radsum.clinical.labeler import RuleLabeler
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
 from radsum.evaluation import drift
 
 REFERENCES = {

@@ -28,9 +28,9 @@ from report_files import (
 )
 
 from radsum.data.readers import read_reports
-from radsum.data.report import Report, Unreadable
 from radsum.data.settings import ReadSettings
 from radsum.errors import InputError
+from radsum.report import Report, Unreadable
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 EXPECTED = records(REPORTS)

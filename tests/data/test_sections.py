@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from section_checks import PIECES, check_partition, check_round_trip
 
-from radsum.data.cleaning import clean_text
+from radsum.cleaning import clean_text
 from radsum.data.limits import MAX_REPORT_CHARACTERS
 from radsum.data.sections import section_texts
 

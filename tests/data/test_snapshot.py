@@ -10,19 +10,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from report_files import REPORTS, json_lines, oru, write
 
-from radsum.data import expectations, intake, splits
+from radsum.data import intake, splits
 from radsum.data.corpus import HeldOut, corpus_documents
 from radsum.data.dataset import load_split, report_fields
 from radsum.data.intake import PARTS, Intake
 from radsum.data.locations import list_files
 from radsum.data.preflight import check_paths, input_paths
 from radsum.data.readers import read_reports
-from radsum.data.report import Report
-from radsum.data.sample import SAMPLE_SIZES, sample_reports, sample_sources
+from radsum.data.sample.reports import SAMPLE_SIZES, sample_reports, sample_sources
 from radsum.data.settings import DataSettings
 from radsum.data.snapshot import take_snapshot
-from radsum.data.workspace import FolderWorkspace
+from radsum.data.validation import expectations
 from radsum.errors import InputError
+from radsum.report import Report
+from radsum.storage.workspace import FolderWorkspace
 
 MANY = sample_reports("narrative", 150)
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from radsum.clinical.observations import OBSERVATIONS
-from radsum.data.report import Report
 from radsum.ensemble.check.checker import Checker
 from radsum.ensemble.check.profile import Profile
 from radsum.ensemble.drafts import Drafter, best
 from radsum.ensemble.style import Style
+from radsum.report import Report
 
 TERSE = Report("", "Lungs clear. Heart size normal.", impression="1. No active disease.")
 WORDY = Report(

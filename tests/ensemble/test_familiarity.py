@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
 from radsum.ensemble.familiarity import Familiarity, known_share
 
 REPORTS = sample_reports("narrative", 200, 0)

@@ -7,7 +7,7 @@ import pytest
 
 from radsum.clinical.labeler import RuleLabeler
 from radsum.clinical.observations import OBSERVATIONS, binary
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
 from radsum.evaluation.assess import Benchmark, assess_model, assess_predictions
 from radsum.evaluation.charts import bar_chart, column_chart
 from radsum.evaluation.decoding import decode, decode_across

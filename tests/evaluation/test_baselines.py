@@ -1,6 +1,6 @@
-from radsum.data.report import Report
 from radsum.evaluation.baselines import by_source, constant, nearest, seen
 from radsum.evaluation.overlap import trained_rows
+from radsum.report import Report
 
 
 def reports(*pairs):

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from radsum.clinical.labeler import RuleLabeler
-from radsum.data.report import Report
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
 from radsum.evaluation import bleu, bootstrap
 from radsum.evaluation.conditions import columns
 from radsum.evaluation.metrics import CHEXBERT, FACTUAL, scores, totals
 from radsum.evaluation.statistics import Scorer
+from radsum.report import Report
 
 SCORER = Scorer(RuleLabeler())
 REPORTS = sample_reports("structured", 150, seed=3)

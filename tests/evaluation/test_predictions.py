@@ -1,8 +1,8 @@
 import pytest
 
-from radsum.data.report import Report
 from radsum.errors import InputError
 from radsum.evaluation.predictions import read_predictions
+from radsum.report import Report
 
 REPORTS = [
     Report("007", "Findings.", file="reports.csv", position="row 2"),

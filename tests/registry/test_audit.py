@@ -5,7 +5,6 @@ from contextlib import contextmanager
 import pytest
 from registry_kit import MARKER, SETTINGS, offer, pipeline, radsum, version
 
-from radsum.data.digests import bytes_digest, file_digests
 from radsum.errors import RadsumError
 from radsum.registry import models
 from radsum.registry.artifacts import read_bytes, write_text
@@ -13,6 +12,7 @@ from radsum.registry.audit import audit
 from radsum.registry.ledger import entry_key
 from radsum.registry.store import Store
 from radsum.steps.run import start_run
+from radsum.storage.digests import bytes_digest, file_digests
 
 ENSEMBLE = "radsum-ensemble"
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from radsum.clinical.labeler import RuleLabeler
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
 from radsum.evaluation.baselines import constant
 from radsum.evaluation.statistics import Scorer
 from radsum.registry.gate_scores import Pair, beats_constant, improves, no_worse

@@ -16,7 +16,6 @@ from registry_kit import (
 from released_store import RELEASED, unpack
 
 from radsum.data.dataset import Dataset, Split, load_corpus, load_split
-from radsum.data.workspace import home_path
 from radsum.registry import models
 from radsum.registry.artifacts import local_path
 from radsum.registry.gate_data import impressions_on_tests
@@ -30,6 +29,7 @@ from radsum.registry.reuse import STEPS, find_finished
 from radsum.steps.approve import gate_settings
 from radsum.steps.run import start_run
 from radsum.steps.settings import RunSettings
+from radsum.storage.workspace import home_path
 
 
 @pytest.fixture(params=sorted(RELEASED.glob("*.jsonl")), ids=lambda path: path.stem)

@@ -7,7 +7,7 @@ from scripted import load_in_this_process
 from sites import write_reports
 
 from radsum.clinical.labeler import RuleLabeler
-from radsum.data.sample import sample_reports
+from radsum.data.sample.reports import sample_reports
 from radsum.registry import models, reuse
 from radsum.steps.assemble import assemble
 from radsum.steps.evaluate import evaluate

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from radsum.data.digests import differing_files, file_digests, folder_digest
-from radsum.data.workspace import MissingError, open_workspace, radsum_home
 from radsum.errors import InputError, RadsumError
+from radsum.storage.digests import differing_files, file_digests, folder_digest
+from radsum.storage.workspace import MissingError, open_workspace, radsum_home
 
 
 def test_keys_and_blobs_round_trip(store, tmp_path):

@@ -7,7 +7,7 @@ import torch
 from jobs import CHECKPOINT, PAIRS, RANKS, SETTINGS, Jobs
 from tiny import tiny_bert
 
-from radsum.data.workspace import open_workspace
+from radsum.storage.workspace import open_workspace
 from radsum.training.job import Classify
 from radsum.training.settings import RouterSettings
 

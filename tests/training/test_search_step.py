@@ -1,6 +1,6 @@
 """The search stage, through the real step harness and MLflow."""
 
-from radsum.data.sample import sample_sources
+from radsum.data.sample.reports import sample_sources
 from radsum.registry.store import Store
 from radsum.steps.prepare import prepare
 from radsum.steps.run import REUSED_TAG, start_run

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from ..limits import MAX_DOCUMENT_BYTES, FileError
 from ..settings import ReadSettings
-from ..unpack import Entry
+from .unpack import Entry
 
 _TOO_LARGE = f"is larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MiB"
 

@@ -10,8 +10,8 @@ from ..limits import MAX_DOCUMENT_BYTES, MAX_REPORT_CHARACTERS, REPORT_TOO_LONG,
 from ..locations import FINDINGS_FILE
 from ..sections import split_sections
 from ..settings import Column, ReadSettings
-from ..unpack import Entry
 from .decoding import open_text, read_lines
+from .unpack import Entry
 
 _MIMIC = re.compile(r"(?:^|/)(?:p(\d{8})/)?s(\d{8})\.txt$")
 _OPENI_LABELS: tuple[Column, ...] = ("indication", "comparison", "findings", "impression")

@@ -7,9 +7,9 @@ from io import TextIOWrapper
 from ..columns import CONTENT, NO_CONTENT, Row, match_columns
 from ..limits import MAX_DOCUMENT_BYTES, FileError
 from ..settings import ReadSettings
-from ..unpack import Entry
 from .decoding import open_text, read_lines, read_whole
 from .fhir import read_resource
+from .unpack import Entry
 
 
 def read_json(entry: Entry, head: str, settings: ReadSettings) -> Iterator[Row]:

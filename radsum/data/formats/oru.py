@@ -9,9 +9,9 @@ from ..columns import Row
 from ..limits import MAX_DOCUMENT_BYTES, FileError
 from ..sections import opening_kind
 from ..settings import Column, ReadSettings
-from ..unpack import Entry
 from .coded import coded_header
 from .decoding import read_lines
+from .unpack import Entry
 
 _SEGMENT = re.compile(r"[A-Z][A-Z0-9]{2}(?:[^\w\s]|$)")
 _ENVELOPE = ("FHS", "BHS", "BTS", "FTS")

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from ..columns import CONTENT, NO_CONTENT, Row, match_columns, plain_name
 from ..limits import MAX_DOCUMENT_BYTES, FileError
 from ..settings import Column, ReadSettings
-from ..unpack import Entry
 from .decoding import read_lines
+from .unpack import Entry
 
 _TITLE_ROWS = 50  # How far down a header is looked for.
 _DELIMITERS = ",\t;|"

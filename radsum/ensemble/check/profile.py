@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from ...clinical.words import bigrams, shared_terms, words
-from ...data.report import Report
+from ...report import Report
 from ...schema import Frozen
 from .facts import Fact, Findings, read_findings
 from .support import names

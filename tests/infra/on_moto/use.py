@@ -14,9 +14,9 @@ from botocore.exceptions import ClientError
 from duties import live_through, succeeds
 from sites import marked_reports
 
-from radsum.data import workspace
 from radsum.data.dataset import report_fields
 from radsum.registry.records import PACKAGE
+from radsum.storage import workspace
 
 BUCKETS = ("reports", "workspace", "artifacts", "ledger")
 KEYS = (

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
-from ..schema import Frozen
+from ...schema import Frozen
+from ..intake import PARTS, Fact, Intake
 from .expectations import NO_FINDINGS, NO_IMPRESSION
-from .intake import PARTS, Fact, Intake
 
 _PLACES_KEPT = 1000
 _ODD_DATE = "date not understood; set data.read.date_format"

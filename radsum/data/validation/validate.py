@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import InputError, RadsumError
+from ...errors import InputError, RadsumError
+from ...report import Report
+from ..intake import Fact, Intake
 from .expectations import NO_FINDINGS, NO_IMPRESSION, report_frame, report_suite, split_suite
-from .intake import Fact, Intake
-from .report import Report
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,19 +1,19 @@
 """The bundled sample: synthetic chest reports in two house styles, about no real patient.
 
-`python -m radsum.data.sample` writes the bundled files again.
+`python -m radsum.data.sample.reports` writes the bundled files again.
 """
 
 import json
 import random
 from pathlib import Path
 
-from .dataset import report_fields
-from .report import Report
-from .sample_conditions import CONDITIONS, Condition, Wording
+from ...report import Report
+from ..dataset import report_fields
+from .conditions import CONDITIONS, Condition, Wording
 
 SAMPLE_SIZES = {"structured": 220, "narrative": 180}
 SAMPLE_SEED = 67  # One that gives each style at least 20 test reports.
-_FOLDER = Path(__file__).parent / "samples"
+_FOLDER = Path(__file__).parent
 
 _ROUTINE_REASONS = ("cough", "chest tightness", "preoperative assessment", "wheeze", "fatigue")
 _NORMAL = {

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
-from .limits import MAX_DOCUMENT_BYTES, MAX_EXPANSION, MAX_FILE_BYTES, MAX_NESTING, FileError
-from .locations import InputFile, may_hold_reports, member_place, spool
+from ..limits import MAX_DOCUMENT_BYTES, MAX_EXPANSION, MAX_FILE_BYTES, MAX_NESTING, FileError
+from ..locations import InputFile, may_hold_reports, member_place, spool
 
 HEAD_BYTES = 1 << 16
 _DAMAGED = (

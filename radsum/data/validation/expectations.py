@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from .report import Report
+from ...errors import InputError
+from ...report import Report
 
 NO_FINDINGS = "no findings"
 NO_IMPRESSION = "no impression"

@@ -1,0 +1,1 @@
+"""What each report and each split must meet, and the result."""

@@ -1,0 +1,1 @@
+"""The workspace on disk and in S3, and digests."""
