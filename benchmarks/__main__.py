@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from radsum.cli.output import print_table
 from radsum.data.sample.reports import sample_sources
-from radsum.models.runtime import cores
+from radsum.inference.backends.runtime import cores
 from radsum.progress import say
 from radsum.storage.workspace import home_path
 

@@ -13,9 +13,9 @@ import numpy as np
 import torch
 
 from radsum.cli.output import print_table
-from radsum.ensemble.layout import SUMMARIZERS_FOLDER
-from radsum.models.decoder import EMBEDDINGS_FILE, SHARED_TOKENS_FILE, Decoder
-from radsum.models.decoding import DecodingSettings
+from radsum.inference.backends.decoder import EMBEDDINGS_FILE, SHARED_TOKENS_FILE, Decoder
+from radsum.inference.backends.settings import DecodingSettings
+from radsum.inference.layout import SUMMARIZERS_FOLDER
 from radsum.registry.models import fetch, resolve
 from radsum.registry.store import Store
 

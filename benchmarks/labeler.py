@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from radsum.clinical.labeler import RuleLabeler
-from radsum.clinical.observations import NO_FINDING, OBSERVATIONS, binary
+from radsum.inference.clinical.labeler import RuleLabeler
+from radsum.inference.clinical.observations import NO_FINDING, OBSERVATIONS, binary
 
 SET_ASIDE = 519
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import radsum
-from radsum.clinical.observations import OBSERVATIONS
-from radsum.models.base import find_base_model
+from radsum.inference.clinical.observations import OBSERVATIONS
+from radsum.training.base_model import find_base_model
 from radsum.training.job import TRAIN_FILE, VALIDATION_FILE, Classify, Denoise, Job, Summarize
 from radsum.training.rows import write_rows
 from radsum.training.settings import PredictorSettings, PretrainSettings, SummarizerSettings
@@ -21,7 +21,7 @@ def _train(objective: Any, base: str, rows: Sequence[object]) -> tuple[float, in
     import torch
     from torch.nn.modules.module import register_module_forward_hook
 
-    from radsum.models.packed import PackedBart
+    from radsum.training.architectures.packed import PackedBart
     from radsum.training.loop import Training
 
     tokens = operations = 0

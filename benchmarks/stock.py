@@ -13,13 +13,13 @@ import transformers
 from rouge_score.rouge_scorer import RougeScorer
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from radsum.clinical.observations import OBSERVATIONS
-from radsum.models.decoding import DecodingSettings
+from radsum.inference.backends.settings import DecodingSettings
+from radsum.inference.clinical.observations import OBSERVATIONS
 from radsum.registry.models import champion, fetch
 from radsum.registry.store import Store
 from radsum.steps.train_summarizer import summarizer_name
-from radsum.training.corruption import Corruptor, Window
 from radsum.training.engines import compute_type
+from radsum.training.objectives.corruption import Corruptor, Window
 from radsum.training.settings import PretrainSettings
 
 from .workload import LONG_WINDOW_BATCH, SOURCE, Timing, Workload, reports, text, timed
@@ -95,7 +95,7 @@ def pretrain(work: Workload, *, long: bool) -> Timing:
             )
             rows.append({"input_ids": source, "labels": target})
 
-    with patch("radsum.training.corruption.central_sentences", central_sentences):
+    with patch("radsum.training.objectives.corruption.central_sentences", central_sentences):
         seconds = timed(corrupt)
     size = {"per_device_train_batch_size": LONG_WINDOW_BATCH} if long else {}
     seconds += train(model, rows, collator, **size)

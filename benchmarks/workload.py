@@ -8,13 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from radsum.clinical.labeler import RuleLabeler
-from radsum.clinical.observations import binary
 from radsum.data.readers import read_reports
-from radsum.models.inputs import model_input, tidy
+from radsum.inference.backends.inputs import model_input, tidy
+from radsum.inference.clinical.labeler import RuleLabeler
+from radsum.inference.clinical.observations import binary
 from radsum.report import Report
+from radsum.training.objectives.windows import windows
 from radsum.training.settings import BART_BASE, SMALL_ENCODER
-from radsum.training.windows import windows
 
 SOURCE = "bench"
 STOCK_EPOCHS = 6

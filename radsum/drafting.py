@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from typing_extensions import TypedDict
 
-from .clinical.observations import Label
 from .data.columns import Row, build_report, match_columns
 from .data.dataset import report_fields
 from .data.settings import ReadSettings
 from .errors import InputError
+from .inference.clinical.observations import Label
 from .registry.refs import ModelRef
 from .report import Report, Unreadable
 
@@ -61,7 +61,7 @@ class Model:
 
     @classmethod
     def fetch(cls, store: "Store", ref: ModelRef) -> Self:
-        from .ensemble.bundle import load_bundle
+        from .inference.bundle import load_bundle
         from .registry.models import fetch
 
         return cls(ref.version, load_bundle(fetch(store, ref)))

@@ -17,7 +17,7 @@ from unittest.mock import patch
 from registry_kit import SCORES, SETTINGS, judge, offer, part, patient, prepare, step
 
 from radsum.data.snapshot import store_lines
-from radsum.ensemble import bundle
+from radsum.inference import bundle
 from radsum.registry import lineage, promotion, registration
 from radsum.registry.artifacts import write_pyfunc
 from radsum.registry.gate_data import keep_test_impressions

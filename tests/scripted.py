@@ -7,11 +7,11 @@ import zlib
 import pytest
 from sites import marked_reports, write_reports
 
-from radsum.clinical.observations import OBSERVATIONS
 from radsum.data.dataset import Dataset, SourceSplits, Split
-from radsum.ensemble import bundle
 from radsum.evaluation.cases import Case
 from radsum.evaluation.summary import EvaluationSummary
+from radsum.inference import bundle
+from radsum.inference.clinical.observations import OBSERVATIONS
 from radsum.registry import gate_probe, gate_safety
 from radsum.registry.refs import Candidate, Check
 from radsum.registry.store import Store

@@ -41,9 +41,9 @@ def label(
     Rows keep the order of PATH. One that can't be read, or lacks the section, gets an `error`,
     and the exit code is then 2.
     """
-    from ..clinical.labeler import RuleLabeler
     from ..data.readers import read_reports
-    from ..models.labelers import LabelerSettings, load_labeler
+    from ..evaluation.labelers import LabelerSettings, load_labeler
+    from ..inference.clinical.labeler import RuleLabeler
     from ..report import Report
 
     if mentions and chosen["chexbert"]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..clinical.observations import NO_FINDING, OBSERVATIONS
+from ..inference.clinical.observations import NO_FINDING, OBSERVATIONS
 from ..report import Report
 from .baselines import BASELINES, Training, by_source, rows_by, seen
 from .bootstrap import quantile, resample

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from ..clinical.words import words
+from ..inference.clinical.words import words
 from ..report import Report
 
 Training = Mapping[str, Sequence[Report]]  # By source.

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ..clinical.observations import OBSERVATIONS
+from ..inference.clinical.observations import OBSERVATIONS
 from .baselines import rows_by
 from .conditions import Flags
 from .decoding import Draft

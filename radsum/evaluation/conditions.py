@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clinical.observations import NO_FINDING, OBSERVATIONS, Labeler, binary
+from ..inference.clinical.observations import NO_FINDING, OBSERVATIONS, Labeler, binary
 
 Flags = NDArray[np.bool_]  # One row per text, one column per observation.
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..ensemble.bundle import Model
+from ..inference.bundle import Model
 from ..progress import Progress
 from ..report import Report
 from .baselines import rows_by

@@ -9,8 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..clinical.observations import OBSERVATIONS, Labeler, binary
-from ..clinical.words import words
+from ..inference.clinical.observations import OBSERVATIONS, Labeler, binary
+from ..inference.clinical.words import words
 from ..report import UNKNOWN_SOURCE, Report
 from ..schema import Frozen
 from .charts import bar_chart, column_chart

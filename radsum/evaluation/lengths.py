@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..clinical.sentences import split_sentences
-from ..clinical.words import words
+from ..inference.clinical.sentences import split_sentences
+from ..inference.clinical.words import words
 from .results import LengthStudy, OverlapRow
 from .rouge import overlaps
 

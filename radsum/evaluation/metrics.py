@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clinical.observations import NO_FINDING
+from ..inference.clinical.observations import NO_FINDING
 from . import bleu
 from .conditions import CONDITIONS, columns
 

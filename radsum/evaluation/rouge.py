@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..clinical.words import words
+from ..inference.clinical.words import words
 
 SIGNATURE = "stemmer:porter|lcs:whole-text|mean:per-report-f1"
 

@@ -6,8 +6,8 @@ from copy import copy
 import numpy as np
 from numpy.typing import NDArray
 
-from ..clinical.observations import Labeler
-from ..clinical.words import words
+from ..inference.clinical.observations import Labeler
+from ..inference.clinical.words import words
 from ..report import Report
 from . import bleu, rouge
 from .bertscore import BertScore

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..clinical.observations import Labeler
 from ..data.dataset import Dataset
 from ..evaluation.baselines import by_source, constant
 from ..evaluation.metrics import Statistics
 from ..evaluation.statistics import Scorer
+from ..inference.clinical.observations import Labeler
 from .gate_data import (
     impressions_on_tests,
     load_tests,

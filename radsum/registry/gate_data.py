@@ -6,10 +6,10 @@ from functools import cache, partial
 from itertools import chain
 
 from ..data.dataset import Dataset, Split, load_split
-from ..ensemble.bundle import load_bundle
 from ..evaluation.assess import Benchmark
 from ..evaluation.decoding import decode
 from ..evaluation.overlap import trained_rows
+from ..inference.bundle import load_bundle
 from ..report import Report
 from ..storage.workspace import Workspace
 from .models import fetch, trained_on

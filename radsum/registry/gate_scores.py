@@ -7,7 +7,6 @@ from math import sqrt
 
 import numpy as np
 
-from ..clinical.observations import NO_FINDING
 from ..evaluation.baselines import rows_by
 from ..evaluation.bootstrap import quantile, resample
 from ..evaluation.conditions import CONDITIONS
@@ -25,6 +24,7 @@ from ..evaluation.metrics import (
 )
 from ..evaluation.results import LABELS
 from ..evaluation.statistics import select
+from ..inference.clinical.observations import NO_FINDING
 from .gate_settings import PromotionSettings
 from .refs import Check
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ..models.labelers import LabelerSettings, load_labeler
+from ..evaluation.labelers import LabelerSettings, load_labeler
 from ..progress import say
 from ..registry.gate import Gate
 from ..registry.gate_safety import LOADS

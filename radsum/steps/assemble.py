@@ -37,9 +37,9 @@ def assemble(
     trained_on = [split for source in dataset.sources for split in learned_from[source]]
 
     def work(step: Step) -> Candidate:
-        from ..ensemble import layout
-        from ..ensemble.build import write_code, write_source_knowledge
-        from ..models.export import export_classifier, export_summarizer
+        from ..inference import layout
+        from ..training.export.bundle import write_code, write_source_knowledge
+        from ..training.export.models import export_classifier, export_summarizer
 
         bundle = step.scratch / "bundle"
         manifest = layout.Manifest(

@@ -1,11 +1,11 @@
 """Compare a snapshot with the data that the champion was trained on."""
 
-from ..clinical.labeler import RuleLabeler
 from ..data.dataset import load_split
 from ..data.intake import report_identity
 from ..data.snapshot import Snapshot
-from ..ensemble.bundle import load_bundle
 from ..evaluation.drift import LEAST_REPORTS, Drift, Reference, sample, source_drift
+from ..inference.bundle import load_bundle
+from ..inference.clinical.labeler import RuleLabeler
 from ..registry.models import dataset_of, fetch
 from ..registry.refs import ModelRef
 from ..registry.store import Store

@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from ..data.dataset import Dataset
-from ..ensemble.bundle import load_bundle
 from ..evaluation.assess import assess_model
 from ..evaluation.baselines import BASELINES
 from ..evaluation.bertscore import find_encoder
 from ..evaluation.decoding import decode, decode_across
+from ..evaluation.labelers import load_labeler
 from ..evaluation.report_page import render_page
 from ..evaluation.results import SERVED
 from ..evaluation.statistics import Scorer
 from ..evaluation.summary import EvaluationSummary
-from ..models.labelers import load_labeler
+from ..inference.bundle import load_bundle
 from ..registry.gate_data import keep_test_impressions, load_tests, load_training
 from ..registry.models import fetch
 from ..registry.refs import Candidate

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from ..data.dataset import Dataset, Split, load_corpus
-from ..models.base import find_base_model
 from ..progress import say
 from ..registry.models import champion, must_retrain, part_facts
 from ..registry.refs import ModelRef
 from ..registry.store import Store
+from ..training.base_model import find_base_model
 from ..training.job import Denoise
 from .fitting import TRAINING_CODE, Lesson, fit_part, reports_in, split_digests
 from .run import Run, Step, run_step
@@ -36,7 +36,7 @@ def pretrain(run: Run, dataset: Dataset) -> ModelRef | None:
     train = [splits.train for splits in dataset.sources.values()]
 
     def work(step: Step) -> ModelRef:
-        from ..training.windows import windows
+        from ..training.objectives.windows import windows
 
         if settings.nodes > 1 and TEMPLATE_VARIABLE not in os.environ:
             say("pretrain.nodes needs a pipeline compiled with it, so this machine trains alone.")

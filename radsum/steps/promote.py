@@ -1,8 +1,8 @@
 """Puts a registered version through the gate, and records what becomes of it."""
 
 from ..data.dataset import Dataset
+from ..evaluation.labelers import load_labeler
 from ..evaluation.summary import EvaluationSummary
-from ..models.labelers import load_labeler
 from ..registry.gate import Gate
 from ..registry.promotion import decide
 from ..registry.refs import ModelRef, Outcome

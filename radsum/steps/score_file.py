@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from ..data.settings import ReadSettings
-from ..ensemble.bundle import load_bundle
 from ..evaluation.assess import Benchmark, assess_model, assess_predictions
 from ..evaluation.decoding import decode
+from ..evaluation.labelers import load_labeler
 from ..evaluation.overlap import trained_rows
 from ..evaluation.predictions import read_predictions
 from ..evaluation.preflight import check_scoring
 from ..evaluation.references import read_references
 from ..evaluation.results import Evaluation
 from ..evaluation.statistics import Scorer
-from ..models.labelers import load_labeler
+from ..inference.bundle import load_bundle
 from .settings import RunSettings
 
 _ONE_SOURCE = "reports"

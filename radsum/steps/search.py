@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..data.dataset import Dataset
 from ..errors import InputError
-from ..models.decoding import DecodingSettings
-from ..models.labelers import load_labeler
+from ..evaluation.labelers import load_labeler
+from ..inference.backends.settings import DecodingSettings
 from ..progress import Progress, say
 from ..registry.models import fetch
 from ..registry.refs import ModelRef
@@ -143,9 +143,9 @@ class _Judge:
 
     def __init__(self, step: Step, run: Run, dataset: Dataset, trained: Path) -> None:
         from ..evaluation.statistics import Scorer
-        from ..models.decoder import Decoder
-        from ..models.export import export_summarizer
-        from ..models.inputs import model_input
+        from ..inference.backends.decoder import Decoder
+        from ..inference.backends.inputs import model_input
+        from ..training.export.models import export_summarizer
 
         settings, base = run.settings, dataset.sources[dataset.base_source]
         folder = step.scratch / "export"

@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from ..data.settings import DataSettings
-from ..ensemble.settings import EnsembleSettings
+from ..evaluation.labelers import LabelerSettings
 from ..evaluation.settings import EvaluationSettings
-from ..models.labelers import LabelerSettings
+from ..inference.settings import EnsembleSettings
 from ..registry.gate_settings import PromotionSettings
 from ..schema import Frozen
 from ..training.search_settings import SearchSettings

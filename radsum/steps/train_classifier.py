@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ..data.dataset import SourceSplits
-from ..models.base import find_base_model
 from ..registry.refs import ModelRef
+from ..training.base_model import find_base_model
 from ..training.job import Classify
 from .fitting import TRAINING_CODE, Lesson, fit_part, split_digests
 from .run import Run, Step, run_step

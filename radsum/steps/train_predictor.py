@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..clinical.observations import OBSERVATIONS, binary
 from ..data.dataset import Dataset
-from ..models.inputs import model_input
-from ..models.labelers import load_labeler
+from ..evaluation.labelers import load_labeler
+from ..inference.backends.inputs import model_input
+from ..inference.clinical.observations import OBSERVATIONS, binary
 from ..registry.refs import ModelRef
 from ..report import Report
 from ..storage.digests import json_digest

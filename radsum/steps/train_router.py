@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..data.dataset import Dataset, Split
-from ..models.inputs import model_input
+from ..inference.backends.inputs import model_input
 from ..registry.refs import ModelRef
 from ..storage.workspace import open_workspace
 from ..training.job import Classify

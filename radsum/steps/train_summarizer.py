@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from ..data.dataset import Dataset, SourceSplits, Split
-from ..models.base import find_base_model
 from ..registry.models import fetch
 from ..registry.refs import ModelRef
 from ..report import UNKNOWN_SOURCE
+from ..training.base_model import find_base_model
 from ..training.job import Summarize
 from ..training.settings import SummarizerSettings
 from .fitting import MOST_VALIDATION_ROWS, TRAINING_CODE, Lesson, fit_part, sample_of, split_digests
@@ -66,7 +66,7 @@ class SummarizerPlan:
     def _rows(
         self, step: Step, groups: Sequence[Sequence[Split]], *limits: int
     ) -> Iterator[tuple[str, str]]:
-        from ..models.inputs import model_input, tidy
+        from ..inference.backends.inputs import model_input, tidy
 
         sizes = [sum(split.count for split in group) for group in groups]
         for group in groups:

@@ -1,1 +1,1 @@
-"""The one training loop and its objectives."""
+"""The one training loop, and what it trains."""

@@ -16,8 +16,8 @@ from ..progress import Progress, say
 from .checkpoint import State, load_checkpoint, save_checkpoint
 from .engines import Engine, SingleEngine, keep_freed_memory
 from .job import MODEL_FOLDER, TRAIN_FILE, VALIDATION_FILE, Fitted, Job
+from .objectives.tasks import build_task
 from .rows import Order, Rows
-from .tasks import build_task
 
 Record = Callable[[Mapping[str, float], int], None]
 _POINTS_ON_CURVE = 50

@@ -3,7 +3,7 @@
 import json
 
 from ..errors import InputError
-from ..models.base import find_base_model
+from .base_model import find_base_model
 from .settings import ClassifierSettings, TrainingSettings
 
 _WRITERS = ("bart", "roberta")

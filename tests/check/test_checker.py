@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from radsum.clinical.words import words
-from radsum.ensemble.check.checker import Checker
-from radsum.ensemble.check.profile import Profile, learn_profile
+from radsum.inference.check.checker import Checker
+from radsum.inference.check.profile import Profile, learn_profile
+from radsum.inference.clinical.words import words
 from radsum.report import Report
 
 NORMAL = "No acute cardiopulmonary abnormality."

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from radsum.ensemble.check.checker import Checker
-from radsum.ensemble.check.profile import Profile
+from radsum.inference.check.checker import Checker
+from radsum.inference.check.profile import Profile
 
 ROWS = list(map(json.loads, Path(__file__).with_name("reports.jsonl").read_text().splitlines()))
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from radsum.ensemble.check.checker import Checker
-from radsum.ensemble.check.profile import Profile
+from radsum.inference.check.checker import Checker
+from radsum.inference.check.profile import Profile
 
 ROWS = [line.split("\t") for line in Path(__file__).with_name("scope.tsv").read_text().splitlines()]
 

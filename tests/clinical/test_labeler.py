@@ -7,9 +7,9 @@ from tiny import tiny_bert
 from transformers import BertModel
 
 from radsum.cli.label import label
-from radsum.clinical.labeler import RuleLabeler
 from radsum.errors import InputError
-from radsum.models.labelers import LabelerSettings, load_labeler
+from radsum.evaluation.labelers import LabelerSettings, load_labeler
+from radsum.inference.clinical.labeler import RuleLabeler
 
 PTX, FLUID, HEART, NORMAL = "Pneumothorax", "Pleural Effusion", "Cardiomegaly", "No Finding"
 YES, NO, MAYBE = "positive", "negative", "uncertain"

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from radsum.clinical.sentences import split_sentences
+from radsum.inference.clinical.sentences import split_sentences
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from radsum.clinical.labeler import RuleLabeler
-from radsum.clinical.observations import OBSERVATIONS, binary
 from radsum.data.sample.reports import sample_reports
 from radsum.evaluation.assess import Benchmark, assess_model, assess_predictions
 from radsum.evaluation.charts import bar_chart, column_chart
@@ -14,6 +12,8 @@ from radsum.evaluation.decoding import decode, decode_across
 from radsum.evaluation.lengths import study_lengths
 from radsum.evaluation.report_page import render_page
 from radsum.evaluation.statistics import Scorer
+from radsum.inference.clinical.labeler import RuleLabeler
+from radsum.inference.clinical.observations import OBSERVATIONS, binary
 
 STYLES = ("structured", "narrative")
 MARKER = "zqmarker"

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from radsum.clinical.labeler import RuleLabeler
 from radsum.data.sample.reports import sample_reports
 from radsum.evaluation import bleu, bootstrap
 from radsum.evaluation.conditions import columns
 from radsum.evaluation.metrics import CHEXBERT, FACTUAL, scores, totals
 from radsum.evaluation.statistics import Scorer
+from radsum.inference.clinical.labeler import RuleLabeler
 from radsum.report import Report
 
 SCORER = Scorer(RuleLabeler())

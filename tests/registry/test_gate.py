@@ -5,9 +5,9 @@ from registry_kit import FULL_SIZE, assert_champion_is, radsum
 from scripted import Team, load_in_this_process
 from sites import MARKER
 
-from radsum.clinical.labeler import RuleLabeler
 from radsum.errors import RadsumError
 from radsum.evaluation.statistics import Scorer
+from radsum.inference.clinical.labeler import RuleLabeler
 from radsum.registry import gate_safety, models
 from radsum.registry.artifacts import write_text
 from radsum.registry.gate import Gate

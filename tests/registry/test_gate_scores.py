@@ -5,10 +5,10 @@ import random
 import numpy as np
 import pytest
 
-from radsum.clinical.labeler import RuleLabeler
 from radsum.data.sample.reports import sample_reports
 from radsum.evaluation.baselines import constant
 from radsum.evaluation.statistics import Scorer
+from radsum.inference.clinical.labeler import RuleLabeler
 from radsum.registry.gate_scores import Pair, beats_constant, improves, no_worse
 from radsum.registry.gate_settings import PromotionSettings
 

@@ -6,8 +6,8 @@ from registry_kit import FULL_SIZE, assert_champion_is
 from scripted import load_in_this_process
 from sites import write_reports
 
-from radsum.clinical.labeler import RuleLabeler
 from radsum.data.sample.reports import sample_reports
+from radsum.inference.clinical.labeler import RuleLabeler
 from radsum.registry import models, reuse
 from radsum.steps.assemble import assemble
 from radsum.steps.evaluate import evaluate

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from radsum.training.corruption import Corruptor, Window, central_sentences
+from radsum.training.objectives.corruption import Corruptor, Window, central_sentences
+from radsum.training.objectives.windows import windows
 from radsum.training.rows import Order, Rows, write_rows
 from radsum.training.settings import PretrainSettings
-from radsum.training.windows import windows
 
 MASK = -1
 seeded = settings(derandomize=True, max_examples=100, deadline=None)

@@ -7,9 +7,9 @@ import torch
 from jobs import PAIRS, REPORTS, Jobs
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from radsum.models.decoder import Decoder
-from radsum.models.decoding import DecodingSettings
-from radsum.models.export import export_summarizer
+from radsum.inference.backends.decoder import Decoder
+from radsum.inference.backends.settings import DecodingSettings
+from radsum.training.export.models import export_summarizer
 from radsum.training.job import MODEL_FOLDER
 
 pytestmark = pytest.mark.xdist_group("export")

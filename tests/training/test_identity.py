@@ -3,7 +3,7 @@ import sys
 
 from radsum.steps.fitting import TRAINING_CODE
 
-LOADED = "import sys, radsum.training.tasks; print(*sys.modules)"
+LOADED = "import sys, radsum.training.objectives.tasks; print(*sys.modules)"
 SERVES_ONLY = {"models/runtime.py"}
 
 

@@ -5,12 +5,12 @@ from tiny import tiny_bert, tiny_roberta
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from radsum.errors import RadsumError
-from radsum.models.export import export_classifier
-from radsum.models.runtime import Classifier
+from radsum.inference.backends.runtime import Classifier
+from radsum.training.export.models import export_classifier
 from radsum.training.job import MODEL_FOLDER, Classify, Denoise
 from radsum.training.loop import learning_rate_share
+from radsum.training.objectives.windows import windows
 from radsum.training.settings import PredictorSettings, PretrainSettings, TaskMix
-from radsum.training.windows import windows
 
 QUICK = {"learning_rate": 3e-3, "epochs": 4}
 
@@ -27,7 +27,7 @@ def transformers_loss(folder, pairs):
 
 @pytest.mark.parametrize("family", ["bart", "roberta"])
 def test_the_saved_model_has_the_trained_models_loss(jobs, family, monkeypatch):
-    monkeypatch.setattr("radsum.training.tasks._MOST_ROWS_TO_TRIM", 0)
+    monkeypatch.setattr("radsum.training.objectives.tasks._MOST_ROWS_TO_TRIM", 0)
     if family == "roberta":
         jobs.start = tiny_roberta(jobs.root / "roberta")
     fitted = jobs.run("job", **QUICK)

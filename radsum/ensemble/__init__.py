@@ -1,1 +1,0 @@
-"""Route, generate, re-rank, check and clean up."""

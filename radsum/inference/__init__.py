@@ -1,0 +1,1 @@
+"""Everything that drafts an impression. Each registered version carries a copy."""

@@ -1,0 +1,1 @@
+"""Runs the exported models. Serving needs neither torch nor transformers."""

@@ -1,0 +1,1 @@
+"""The re-rankers, which choose among candidate impressions."""

@@ -1,1 +1,0 @@
-"""Summarizers, the text classifier and their export."""

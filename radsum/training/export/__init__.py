@@ -1,0 +1,1 @@
+"""Turns trained models into the bundle that is scored and served."""

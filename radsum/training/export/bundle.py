@@ -1,0 +1,46 @@
+"""Writes a bundle: the exported models, what was learned about each source, and the code."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...inference.bundle import CODE_FOLDER
+from ...inference.check.profile import learn_profile
+from ...inference.familiarity import Familiarity
+from ...inference.layout import FAMILIARITY_FILE, MANIFEST_FILE, PROFILE_FILE, STYLE_FILE, Manifest
+from ...inference.ranking.style import Style
+from ...report import Report
+
+_PACKAGE = Path(__file__).parent.parent
+CARRIED_CODE = (
+    "errors.py",
+    "schema.py",
+    "cleaning.py",
+    "report.py",
+    "clinical",
+    "ensemble",
+    "models/beams.py",
+    "models/decoder.py",
+    "models/decoding.py",
+    "models/inputs.py",
+    "models/runtime.py",
+)
+
+
+def write_code(bundle: Path, manifest: Manifest) -> None:
+    """A version runs its own copy, so upgrading radsum never changes its impressions."""
+    for name in CARRIED_CODE:
+        source, target = _PACKAGE / name, bundle / CODE_FOLDER / name
+        if source.is_dir():
+            shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, target)
+    shutil.copy(_PACKAGE / "ensemble/bundle.py", bundle)
+    (bundle / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2))
+
+
+def write_source_knowledge(folder: Path, reports: Sequence[Report]) -> None:
+    (folder / PROFILE_FILE).write_text(learn_profile(reports).model_dump_json(), encoding="utf-8")
+    (folder / FAMILIARITY_FILE).write_text(Familiarity.learn(reports).model_dump_json())
+    Style.learn(reports).save(folder / STYLE_FILE)

@@ -1,0 +1,1 @@
+"""What each kind of training learns from a row."""
