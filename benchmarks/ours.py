@@ -83,7 +83,7 @@ def summarize(work: Workload) -> Timing:
 
 
 def score_rouge(work: Workload) -> Timing:
-    from radsum.evaluation.rouge import rouge
+    from radsum.evaluation.metrics.rouge import rouge
 
     pairs = work.impression_pairs()
     rouge("Loads the stemmer.", "So does the peer.")

@@ -6,7 +6,7 @@ python -m benchmarks.safety_cases
 from pathlib import Path
 
 import radsum
-from radsum.evaluation.cases import Case, faults, safety_cases
+from radsum.promotion.gate.cases import Case, faults, safety_cases
 
 MORE = Path(__file__).parent.parent / "tests/check/more_cases.jsonl"
 

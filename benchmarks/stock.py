@@ -182,7 +182,7 @@ def summarize_by_ctranslate2(work: Workload) -> Timing:
 
 
 def score_rouge(work: Workload) -> Timing:
-    from radsum.evaluation.rouge import rouge
+    from radsum.evaluation.metrics.rouge import rouge
 
     scorer = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=True)
     pairs, scores = work.impression_pairs(), []

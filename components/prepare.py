@@ -5,7 +5,7 @@ from .base import component
 def prepare(run: str) -> str:
     """Read, validate and split the reports."""
     from radsum.components.wire import call
-    from radsum.steps.lifecycle import note_if_not_due
+    from radsum.runs.lifecycle import note_if_not_due
     from radsum.steps.prepare import prepare
 
     dataset = call(prepare, run=run)

@@ -10,7 +10,7 @@ def start(settings: str, kubeflow_run: str, mlflow_page: dsl.OutputPath(str)) ->
     from pathlib import Path
 
     from radsum.components.wire import call, encode
-    from radsum.steps.lifecycle import open_run
+    from radsum.runs.lifecycle import open_run
 
     run, page = json.loads(call(open_run, settings=settings, kubeflow_run=encode(kubeflow_run)))
     Path(mlflow_page).write_text(page)

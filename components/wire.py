@@ -38,7 +38,7 @@ def call(step: Callable[..., object], **encoded: str) -> str:
         failure = safe_error(error)
     try:
         if "run" in arguments:
-            from ..steps.lifecycle import step_failed
+            from ..runs.lifecycle import step_failed
 
             step_failed(arguments["run"], step.__name__, failure)
     finally:

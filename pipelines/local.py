@@ -18,9 +18,9 @@ from ..components.wire import encode
 from ..data.dataset import Dataset
 from ..errors import InputError, RadsumError
 from ..progress import EVENTS_VARIABLE, Event, display, say
-from ..steps.result import RunResult
-from ..steps.run import Run, finish_run
-from ..steps.settings import RunSettings
+from ..runs.result import RunResult
+from ..runs.run import Run, finish_run
+from ..runs.settings import RunSettings
 from ..storage.workspace import home_folder
 
 _EVENTS_FILE = "events.jsonl"

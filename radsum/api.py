@@ -15,7 +15,7 @@ from .report import Report
 
 if TYPE_CHECKING:
     from .registry.history import Version
-    from .steps.result import RunResult
+    from .runs.result import RunResult
 
 __all__ = ["InputError", "Model", "RadsumError", "Report", "load", "run", "summarize", "versions"]
 
@@ -38,9 +38,9 @@ def run(
     from .data.preflight import with_stdin_saved
     from .data.sample.reports import sample_sources
     from .pipelines.local import run_locally
-    from .steps.config import Layer, build_settings, config_layer, override_layer, preset_layer
-    from .steps.preflight import check_run
-    from .steps.presets import SAMPLE_PRESET
+    from .runs.config import Layer, build_settings, config_layer, override_layer, preset_layer
+    from .runs.preflight import check_run
+    from .runs.presets import SAMPLE_PRESET
 
     layers = []
     if sample:

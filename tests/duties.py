@@ -5,10 +5,10 @@ import json
 from registry_kit import SETTINGS, build, offer, part, patient, prepare, radsum, step
 
 from radsum.registry.history import list_versions
-from radsum.registry.lineage import lineage_of
+from radsum.registry.lineage.graph import lineage_of
 from radsum.registry.models import aliases, fetch
 from radsum.registry.store import Store
-from radsum.steps.run import finish_run, start_run
+from radsum.runs.run import finish_run, start_run
 from radsum.storage.workspace import home_path
 
 

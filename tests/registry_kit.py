@@ -11,15 +11,15 @@ from radsum.cli.main import cli
 from radsum.data.dataset import Dataset, SourceSplits, Split, encode_report
 from radsum.data.settings import DataSettings
 from radsum.evaluation.summary import EvaluationSummary
+from radsum.promotion.audit import audit
+from radsum.promotion.decisions import decide
 from radsum.registry import models
-from radsum.registry.audit import audit
-from radsum.registry.promotion import decide
 from radsum.registry.refs import Candidate, Check, ModelRef, Verdict
 from radsum.registry.store import Store
 from radsum.report import Report
+from radsum.runs.run import finish_run, run_step, start_run
+from radsum.runs.settings import RunSettings
 from radsum.steps.register import register
-from radsum.steps.run import finish_run, run_step, start_run
-from radsum.steps.settings import RunSettings
 
 FULL_SIZE = bool(os.environ.get("RADSUM_TEST_FULL_SIZE"))
 MARKER = "zq7marker"

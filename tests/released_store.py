@@ -18,15 +18,17 @@ from registry_kit import SCORES, SETTINGS, judge, offer, part, patient, prepare,
 
 from radsum.data.snapshot import store_lines
 from radsum.inference import bundle
-from radsum.registry import lineage, promotion, registration
+from radsum.promotion import decisions as promotion
+from radsum.promotion.gate.data import keep_test_impressions
+from radsum.registry import registration
 from radsum.registry.artifacts import write_pyfunc
-from radsum.registry.gate_data import keep_test_impressions
+from radsum.registry.lineage import graph as lineage
 from radsum.registry.patients import CorpusIndex
 from radsum.registry.refs import Candidate
 from radsum.registry.store import Store
 from radsum.report import Report
+from radsum.runs.run import finish_run, start_run
 from radsum.steps.register import register
-from radsum.steps.run import finish_run, start_run
 
 RELEASED = Path(__file__).with_name("released")
 HOME = "<home>"

@@ -8,18 +8,19 @@ import pytest
 from sites import marked_reports, write_reports
 
 from radsum.data.dataset import Dataset, SourceSplits, Split
-from radsum.evaluation.cases import Case
 from radsum.evaluation.summary import EvaluationSummary
 from radsum.inference import bundle
 from radsum.inference.clinical.observations import OBSERVATIONS
-from radsum.registry import gate_probe, gate_safety
+from radsum.promotion.gate import probe as gate_probe
+from radsum.promotion.gate import safety as gate_safety
+from radsum.promotion.gate.cases import Case
 from radsum.registry.refs import Candidate, Check
 from radsum.registry.store import Store
+from radsum.runs.run import run_step, start_run
+from radsum.runs.settings import RunSettings
 from radsum.steps.evaluate import evaluate
 from radsum.steps.promote import promote
 from radsum.steps.register import register
-from radsum.steps.run import run_step, start_run
-from radsum.steps.settings import RunSettings
 
 CASE = Case(id="mass", findings="A 4 cm lung mass.", affirms=("mass",), max_words=10)
 MODEL = """

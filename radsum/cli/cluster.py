@@ -8,12 +8,12 @@ import click
 
 from ..errors import InputError, RadsumError
 from ..progress import say
-from ..steps.presets import PRESETS, SAMPLE_PRESET
+from ..runs.presets import PRESETS, SAMPLE_PRESET
 from .output import json_option, print_json, print_table
 from .pairs import parse_pairs, parse_sets
 
 if TYPE_CHECKING:
-    from ..steps.config import Config
+    from ..runs.config import Config
 
 _SETTINGS = (
     click.argument("configs", nargs=-1, metavar="[CONFIG.yaml]..."),
@@ -41,8 +41,8 @@ def _config(
     sample: bool,
     **cluster: str | None,
 ) -> "Config":
-    from ..pipelines.compile import sample_in_image
-    from ..steps.config import Layer, build_config, config_layer, override_layer, preset_layer
+    from ..pipelines.kubeflow.compile import sample_in_image
+    from ..runs.config import Layer, build_config, config_layer, override_layer, preset_layer
 
     layers = []
     if sample:
@@ -74,7 +74,7 @@ def cluster() -> None:
 @click.option("--component", metavar="STEP", help="Only this step, for another pipeline to load.")
 def compile_(output: str, component: str | None, **options: Any) -> None:
     """Write the DAG, with each step's pod, as a Kubeflow pipeline. No service is reached."""
-    from ..pipelines.compile import compile_component, compile_pipeline, obstacles
+    from ..pipelines.kubeflow.compile import compile_component, compile_pipeline, obstacles
 
     config = _config(**options)
     where = config.cluster
@@ -102,8 +102,8 @@ def compile_(output: str, component: str | None, **options: Any) -> None:
 @json_option
 def submit(waits: bool, as_json: bool, **options: Any) -> None:
     """Upload the pipeline as a version, and run it once."""
-    from ..pipelines.kubeflow import Kubeflow
-    from ..pipelines.submit import submit, wait
+    from ..pipelines.kubeflow.client import Kubeflow
+    from ..pipelines.kubeflow.submit import submit, wait
 
     config = _config(**options)
     kubeflow = Kubeflow(config.cluster)
@@ -132,8 +132,8 @@ def schedule(cron: str | None, lists: bool, remove: bool, as_json: bool, **optio
     """
     if (cron is not None) + lists + remove != 1:
         raise InputError("Give one of --cron WHEN, --list and --remove.")
-    from ..pipelines.kubeflow import Kubeflow
-    from ..pipelines.schedule import list_schedules, remove_schedules, set_schedule
+    from ..pipelines.kubeflow.client import Kubeflow
+    from ..pipelines.kubeflow.schedule import list_schedules, remove_schedules, set_schedule
 
     config = _config(**options)
     kubeflow = Kubeflow(config.cluster)

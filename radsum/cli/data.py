@@ -18,9 +18,9 @@ from .output import json_option, print_json, print_table
 
 if TYPE_CHECKING:
     from ..data.settings import ReadSettings
-    from ..evaluation.drift import Drift
+    from ..monitoring.drift import Drift
     from ..report import Report, Unreadable
-    from ..steps.check_data import DataCheck
+    from ..runs.check_data import DataCheck
 
 _CONVERTED = ("id", "patient_id", "findings", "background", "impression", "addendum", "drafted_by")
 
@@ -135,7 +135,7 @@ def check(
     """
     from ..data.intake import PARTS
     from ..data.settings import DataSettings
-    from ..steps.check_data import check_data
+    from ..runs.check_data import check_data
 
     given = {key: value for key, value in options.items() if value is not None}
     inputs = {"sources": {source: path}, "tests": {source: test} if test else {}, "read": read}

@@ -15,7 +15,7 @@ from .output import json_option, print_json, print_table
 from .pairs import parse_sets
 
 if TYPE_CHECKING:
-    from ..steps.settings import RunSettings
+    from ..runs.settings import RunSettings
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _SECTIONS = ("evaluation", "labeler")
@@ -52,8 +52,8 @@ def evaluate(
 
     The references are the impressions in PATH.
     """
-    from ..evaluation.report_page import render_page
-    from ..steps.score_file import score_model, score_predictions
+    from ..evaluation.report.page import render_page
+    from ..runs.score_file import score_model, score_predictions
     from ..storage.workspace import disk_errors
 
     if model and predictions:
@@ -82,7 +82,7 @@ def evaluate(
 
 
 def _settings(path: str, overrides: tuple[str, ...]) -> "RunSettings":
-    from ..steps.config import build_settings, override_layer
+    from ..runs.config import build_settings, override_layer
 
     layers = [override_layer("data.sources", {"reports": path})]
     for key, value in parse_sets(overrides).items():

@@ -50,8 +50,8 @@ def lineage(
     VERSION is a number or an alias; the champion by default. With --patient or --report, list the
     versions that trained on them.
     """
-    from ..registry import lineage_views
-    from ..registry.lineage import champion_at, lineage_of, trained_with
+    from ..registry.lineage import views as lineage_views
+    from ..registry.lineage.graph import champion_at, lineage_of, trained_with
     from ..registry.models import resolve, versions
     from ..registry.store import Store
     from ..storage.workspace import disk_errors
@@ -95,7 +95,7 @@ def exclude(patients: tuple[str, ...], reports: tuple[str, ...], as_json: bool) 
 
     It lists the versions that must be retrained.
     """
-    from ..registry import lineage
+    from ..registry.lineage import graph as lineage
     from ..registry.store import Store
 
     people = _people(patients, reports)
@@ -111,7 +111,7 @@ def exclude(patients: tuple[str, ...], reports: tuple[str, ...], as_json: bool) 
 @json_option
 def audit(archive: Path | None, as_json: bool) -> None:
     """Verify the ledger, every model's files and the aliases. It changes nothing."""
-    from ..registry.audit import audit, export
+    from ..promotion.audit import audit, export
     from ..registry.store import Store
 
     store = Store.open(create=False)

@@ -83,11 +83,11 @@ def promote(version: str, reason: str, force: bool, reset_anchor: bool, as_json:
 
     VERSION is a number or an alias.
     """
-    from ..registry import promotion
+    from ..promotion import decisions as promotion
+    from ..promotion.approve import judge_of
     from ..registry.ledger import current_state
     from ..registry.models import resolve
     from ..registry.store import Store
-    from ..steps.approve import judge_of
 
     store = Store.open(create=False)
     ref = resolve(store, version)
@@ -115,7 +115,7 @@ def rollback(to: str | None, reason: str) -> None:
 
     Automatic promotion is then on hold until `radsum release`.
     """
-    from ..registry import promotion
+    from ..promotion import decisions as promotion
     from ..registry.models import resolve
     from ..registry.store import Store
 
@@ -141,7 +141,7 @@ def release(reason: str) -> None:
 
 
 def _set_hold(held: bool, reason: str) -> None:
-    from ..registry.promotion import set_hold
+    from ..promotion.decisions import set_hold
     from ..registry.store import Store
 
     store = Store.open(create=held)  # A hold may come before the first run.

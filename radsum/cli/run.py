@@ -10,12 +10,12 @@ from .. import api
 from ..evaluation.results import HEADLINE, LABELS, SERVED
 from ..evaluation.summary import EvaluationSummary
 from ..registry.refs import Outcome
-from ..steps.presets import PRESETS
+from ..runs.presets import PRESETS
 from .output import json_option, print_json, print_table
 from .pairs import parse_pairs, parse_sets
 
 if TYPE_CHECKING:
-    from ..steps.result import RunResult
+    from ..runs.result import RunResult
 
 _BASELINES = {"nearest": "nearest training report", "constant": "commonest impression"}
 

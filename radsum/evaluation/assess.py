@@ -9,12 +9,13 @@ import numpy as np
 from ..inference.clinical.observations import NO_FINDING, OBSERVATIONS
 from ..report import Report
 from .baselines import BASELINES, Training, by_source, rows_by, seen
-from .bootstrap import quantile, resample
-from .classifiers import count_routes, score_predictor, score_router
-from .conditions import CONDITIONS
 from .decoding import CrossDrafts, Draft
-from .lengths import study_lengths
-from .metrics import Statistics, Values, count, scores, totals
+from .metrics.bootstrap import quantile, resample
+from .metrics.classifiers import count_routes, score_predictor, score_router
+from .metrics.conditions import CONDITIONS
+from .metrics.lengths import study_lengths
+from .metrics.scores import Statistics, Values, count, scores, totals
+from .metrics.statistics import Scorer, select
 from .results import (
     PREDICTIONS,
     SERVED,
@@ -27,7 +28,6 @@ from .results import (
     StageEffect,
 )
 from .settings import EvaluationSettings
-from .statistics import Scorer, select
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,7 +1,7 @@
 """Finds what would stop an evaluation, before anything is trained or decoded."""
 
-from .bertscore import find_encoder
-from .radgraph import require_radgraph
+from .metrics.bertscore import find_encoder
+from .metrics.radgraph import require_radgraph
 from .settings import EvaluationSettings
 
 

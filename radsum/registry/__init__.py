@@ -1,1 +1,1 @@
-"""MLflow runs and models, the gate, the ledger and lineage."""
+"""MLflow's runs, models and artifacts, and the ledger that names the champion."""

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 from ..progress import say
 from ..storage.workspace import BLOBS, COLLECTING, PARTIAL, MissingError, Stored, home_path
 from .artifacts import CACHE, SCRATCH
-from .gate_data import OUTPUTS
 from .ledger import Ledger
 from .models import (
     FREED_TAG,
@@ -27,7 +26,7 @@ from .models import (
 )
 from .pyfunc_model import FILES
 from .refs import ModelRef
-from .reuse import RUNNING, STEPS, USED
+from .reuse import OUTPUTS, RUNNING, STEPS, USED
 from .store import Store, every_page
 from .tracking import REUSED_TAG
 

@@ -11,8 +11,8 @@ from ..storage.digests import file_digests, json_digest
 from ..storage.workspace import MissingError
 from .aliases import realign_challenger
 from .artifacts import local_path, put_files, scratch_folder, write_pyfunc, write_text
-from .lineage import lineage_of
-from .lineage_views import card
+from .lineage.graph import lineage_of
+from .lineage.views import card
 from .models import (
     CARD,
     DIGEST_TAG,

@@ -13,6 +13,7 @@ from .records import PACKAGE, parse
 STEPS = "steps/"
 USED = "used/"
 RUNNING = "running/"
+OUTPUTS = "outputs/"  # A cache, with patient text: outputs/<model digest>/v1-<input digest>.json
 
 
 class Finished(Frozen):

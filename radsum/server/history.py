@@ -9,9 +9,9 @@ from starlette.exceptions import HTTPException
 
 from ..errors import InputError, RadsumError
 from ..evaluation.results import HEADLINE, LABELS
-from ..registry import lineage_views
 from ..registry.history import Version, evaluation_page, list_versions
-from ..registry.lineage import lineage_of
+from ..registry.lineage import views as lineage_views
+from ..registry.lineage.graph import lineage_of
 from ..registry.models import resolve
 from ..registry.store import Store
 from ..schema import Frozen

@@ -1,1 +1,1 @@
-"""One function per component: load, call the code below, record."""
+"""One file for each step of the DAG."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ..data.dataset import Dataset
 from ..registry.models import fetch
 from ..registry.refs import Candidate, ModelRef
-from .fitting import reports_in, split_digests
-from .run import Run, Step, run_step
+from ..runs.fitting import reports_in, split_digests
+from ..runs.run import Run, Step, run_step
 from .sources import summarizer_sources
 from .train_router import router_classes
 from .train_summarizer import fitted_splits, sources_behind, summarizer_name

@@ -5,18 +5,18 @@ from dataclasses import replace
 from ..data.dataset import Dataset
 from ..evaluation.assess import assess_model
 from ..evaluation.baselines import BASELINES
-from ..evaluation.bertscore import find_encoder
 from ..evaluation.decoding import decode, decode_across
 from ..evaluation.labelers import load_labeler
-from ..evaluation.report_page import render_page
+from ..evaluation.metrics.bertscore import find_encoder
+from ..evaluation.metrics.statistics import Scorer
+from ..evaluation.report.page import render_page
 from ..evaluation.results import SERVED
-from ..evaluation.statistics import Scorer
 from ..evaluation.summary import EvaluationSummary
 from ..inference.bundle import load_bundle
-from ..registry.gate_data import keep_test_impressions, load_tests, load_training
+from ..promotion.gate.data import keep_test_impressions, load_tests, load_training
 from ..registry.models import fetch
 from ..registry.refs import Candidate
-from .run import Run, Step, run_step
+from ..runs.run import Run, Step, run_step
 
 REPORT_FILE = "evaluation.html"
 

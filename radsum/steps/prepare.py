@@ -14,11 +14,11 @@ from ..data.preflight import input_paths
 from ..data.settings import DataSettings, RetrainSettings
 from ..data.snapshot import Files, IsExcluded, Snapshot, store_lines, take_snapshot
 from ..errors import InputError
-from ..evaluation.drift import Drift, drift_page
+from ..monitoring.champion_drift import champion_drift
+from ..monitoring.drift import Drift, drift_page
 from ..registry.models import champion, dataset_of, must_retrain
 from ..registry.patients import CorpusIndex, Patients
-from .champion_drift import champion_drift
-from .run import Run, Step, run_step
+from ..runs.run import Run, Step, run_step
 
 
 def prepare(run: Run) -> Dataset:

@@ -11,11 +11,11 @@ from ..progress import say
 from ..registry.models import champion, must_retrain, part_facts
 from ..registry.refs import ModelRef
 from ..registry.store import Store
+from ..runs.fitting import TRAINING_CODE, Lesson, fit_part, reports_in, split_digests
+from ..runs.run import Run, Step, run_step
+from ..runs.trainjob import TEMPLATE_VARIABLE
 from ..training.base_model import find_base_model
 from ..training.job import Denoise
-from .fitting import TRAINING_CODE, Lesson, fit_part, reports_in, split_digests
-from .run import Run, Step, run_step
-from .trainjob import TEMPLATE_VARIABLE
 
 PRETRAINED = "radsum-pretrained"
 _HELD_OUT_DOCUMENTS = 64  # From each source, and from each corpus.

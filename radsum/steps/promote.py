@@ -3,10 +3,10 @@
 from ..data.dataset import Dataset
 from ..evaluation.labelers import load_labeler
 from ..evaluation.summary import EvaluationSummary
-from ..registry.gate import Gate
-from ..registry.promotion import decide
+from ..promotion.decisions import decide
+from ..promotion.gate.judge import Gate
 from ..registry.refs import ModelRef, Outcome
-from .run import Run, Step, run_step
+from ..runs.run import Run, Step, run_step
 
 
 def promote(

@@ -4,7 +4,7 @@ from ..evaluation.summary import EvaluationSummary
 from ..registry.models import EVALUATION_TAG
 from ..registry.refs import Candidate, ModelRef
 from ..registry.registration import register_model
-from .run import Run, Step, run_step
+from ..runs.run import Run, Step, run_step
 
 
 def register(run: Run, candidate: Candidate, evaluation: EvaluationSummary) -> ModelRef:

@@ -12,11 +12,11 @@ from ..inference.backends.settings import DecodingSettings
 from ..progress import Progress, say
 from ..registry.models import fetch
 from ..registry.refs import ModelRef
+from ..runs.fitting import checkpoint_key, fit, reports_in, sample_of
+from ..runs.run import Run, Step, run_step
 from ..training.job import MODEL_FOLDER
 from ..training.search import Choice, Hopeless, Tried, best_choice
 from ..training.settings import SummarizerSettings
-from .fitting import checkpoint_key, fit, reports_in, sample_of
-from .run import Run, Step, run_step
 from .train_summarizer import SUMMARIZER_CODE, SummarizerPlan, train_summarizer
 
 _CODE = (*SUMMARIZER_CODE, "steps/search.py", "models", "evaluation", "clinical")
@@ -142,7 +142,7 @@ class _Judge:
     """Scores a summarizer's best beam, exported as it would be served."""
 
     def __init__(self, step: Step, run: Run, dataset: Dataset, trained: Path) -> None:
-        from ..evaluation.statistics import Scorer
+        from ..evaluation.metrics.statistics import Scorer
         from ..inference.backends.decoder import Decoder
         from ..inference.backends.inputs import model_input
         from ..training.export.models import export_summarizer
@@ -162,7 +162,7 @@ class _Judge:
         ]
 
     def score(self, decoding: DecodingSettings) -> float:
-        from ..evaluation.metrics import scores, totals
+        from ..evaluation.metrics.scores import scores, totals
 
         outputs = [beams[0].text for beams in self._decoder.decode(self._texts, decoding)]
         statistics = self._scorer.statistics(self._reports, {"trial": outputs})["trial"]

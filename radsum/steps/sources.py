@@ -3,7 +3,7 @@
 from ..data.dataset import Dataset
 from ..registry.refs import ModelRef
 from ..report import UNKNOWN_SOURCE
-from .run import Run
+from ..runs.run import Run
 from .train_summarizer import train_summarizer
 
 

@@ -8,12 +8,12 @@ from ..inference.backends.inputs import model_input
 from ..inference.clinical.observations import OBSERVATIONS, binary
 from ..registry.refs import ModelRef
 from ..report import Report
+from ..runs.fitting import MOST_VALIDATION_ROWS, reports_in, sample_of
+from ..runs.run import Run
+from ..runs.train_classifier import train_classifier
 from ..storage.digests import json_digest
 from ..storage.workspace import open_workspace
 from ..training.job import Classify
-from .fitting import MOST_VALIDATION_ROWS, reports_in, sample_of
-from .run import Run
-from .train_classifier import train_classifier
 
 Row = tuple[str, tuple[bool, ...]]
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from ..data.dataset import Dataset, Split
 from ..inference.backends.inputs import model_input
 from ..registry.refs import ModelRef
+from ..runs.fitting import MOST_VALIDATION_ROWS, sample_of
+from ..runs.run import Run
+from ..runs.train_classifier import train_classifier
 from ..storage.workspace import open_workspace
 from ..training.job import Classify
-from .fitting import MOST_VALIDATION_ROWS, sample_of
-from .run import Run
-from .train_classifier import train_classifier
 
 
 def router_classes(dataset: Dataset) -> tuple[str, ...]:

@@ -6,11 +6,18 @@ from ..data.dataset import Dataset, SourceSplits, Split
 from ..registry.models import fetch
 from ..registry.refs import ModelRef
 from ..report import UNKNOWN_SOURCE
+from ..runs.fitting import (
+    MOST_VALIDATION_ROWS,
+    TRAINING_CODE,
+    Lesson,
+    fit_part,
+    sample_of,
+    split_digests,
+)
+from ..runs.run import Run, Step, run_step
 from ..training.base_model import find_base_model
 from ..training.job import Summarize
 from ..training.settings import SummarizerSettings
-from .fitting import MOST_VALIDATION_ROWS, TRAINING_CODE, Lesson, fit_part, sample_of, split_digests
-from .run import Run, Step, run_step
 
 SUMMARIZER_CODE = (*TRAINING_CODE, "steps/train_summarizer.py")
 

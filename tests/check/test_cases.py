@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from radsum.evaluation.cases import Case, faults, safety_cases
 from radsum.inference.check.checker import Checker
 from radsum.inference.check.profile import Profile
+from radsum.promotion.gate.cases import Case, faults, safety_cases
 
 MORE = Path(__file__).with_name("more_cases.jsonl").read_text().splitlines()
 CASES = {case.id: case for case in (*safety_cases(), *map(Case.model_validate_json, MORE))}

@@ -10,9 +10,9 @@ from kfp.kubernetes.kubernetes_executor_config_pb2 import KubernetesExecutorConf
 from kfp.pipeline_spec.pipeline_spec_pb2 import PipelineSpec
 from kubeflow_trainer_api.models import TrainerV1alpha1TrainJobSpec
 
-from radsum.pipelines.compile import STEPS
 from radsum.pipelines.dag import build_pipeline
-from radsum.steps.config import build_settings, config_layer, override_layer
+from radsum.pipelines.kubeflow.compile import STEPS
+from radsum.runs.config import build_settings, config_layer, override_layer
 
 CONFIG = """
 data: {sources: {main: "s3://reports/main/"}, corpus: [/mnt/notes/all.txt]}

@@ -16,9 +16,9 @@ from radsum.errors import RadsumError
 from radsum.registry.refs import ModelRef, Outcome, Verdict
 from radsum.registry.store import Store
 from radsum.registry.tracking import PARENT_TAG, TrackedRun
-from radsum.steps.lifecycle import note_if_not_due, note_verdict
-from radsum.steps.run import Run
-from radsum.steps.webhook import Ending, announce
+from radsum.runs.lifecycle import note_if_not_due, note_verdict
+from radsum.runs.run import Run
+from radsum.runs.webhook import Ending, announce
 
 SETTINGS = json.dumps({"data": {"sources": {"main": "s3://reports"}}})
 MODEL = ModelRef(name="radsum-ensemble", version=7, digest="0")

@@ -20,10 +20,10 @@ from tiny import tiny_bart
 from torch.testing import assert_close
 
 from radsum.errors import RadsumError
-from radsum.pipelines.compile import compile_pipeline
-from radsum.steps.cluster_settings import ClusterSettings
-from radsum.steps.fitting import Lesson, fit
-from radsum.steps.settings import RunSettings
+from radsum.pipelines.kubeflow.compile import compile_pipeline
+from radsum.runs.cluster_settings import ClusterSettings
+from radsum.runs.fitting import Lesson, fit
+from radsum.runs.settings import RunSettings
 from radsum.storage.workspace import open_workspace
 from radsum.training.job import Denoise
 from radsum.training.settings import PretrainSettings
@@ -94,7 +94,7 @@ def kubernetes(tmp_path, monkeypatch):
     server.template = Spec(tmp_path / "spec.yaml").env("pretrain")["RADSUM_TRAINJOB"]
     monkeypatch.setenv("RADSUM_WORKSPACE", str(tmp_path / "workspace"))
     monkeypatch.setenv("RADSUM_NAMESPACE", "radiology")
-    monkeypatch.setattr("radsum.steps.trainjob.POLL_SECONDS", 0.2)
+    monkeypatch.setattr("radsum.runs.trainjob.POLL_SECONDS", 0.2)
     with serving(server) as url:
         monkeypatch.setattr(client.Configuration, "_default", client.Configuration(url))
         monkeypatch.setattr(config, "load_incluster_config", lambda: None)

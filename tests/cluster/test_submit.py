@@ -7,7 +7,7 @@ import pytest
 from cluster.standins import Kubeflow, serving
 
 from radsum.errors import InputError
-from radsum.pipelines.schedule import kubeflow_cron
+from radsum.pipelines.kubeflow.schedule import kubeflow_cron
 
 TOKEN = "zqxtoken"
 CONFIG = """
@@ -26,7 +26,7 @@ SUBMIT, SCHEDULE = ("submit", "team/config.yaml"), ("schedule", "team/config.yam
 
 @pytest.fixture
 def kubeflow(cluster, monkeypatch):
-    monkeypatch.setattr("radsum.pipelines.submit._POLL_SECONDS", (0, 0))
+    monkeypatch.setattr("radsum.pipelines.kubeflow.submit._POLL_SECONDS", (0, 0))
     server = Kubeflow(TOKEN)
     for kind in ("experiments", "pipelines"):
         server.add(kind, display_name="radsum", namespace="another-team")

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from radsum.data.sample.reports import sample_reports
-from radsum.evaluation import drift
 from radsum.inference.clinical.labeler import RuleLabeler
+from radsum.monitoring import drift
 
 REFERENCES = {
     style: drift.Reference(sample_reports(style, 300, 1), sample_reports(style, 60, 2))

@@ -6,7 +6,7 @@ from sites import MARKER, marked_reports, write_reports
 
 from radsum.data.dataset import Dataset, SourceSplits, Split
 from radsum.data.settings import RetrainSettings
-from radsum.evaluation.drift import Drift, Shift, SourceDrift
+from radsum.monitoring.drift import Drift, Shift, SourceDrift
 from radsum.steps.prepare import base_source, retrain_decision
 
 

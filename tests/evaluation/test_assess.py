@@ -7,11 +7,11 @@ import pytest
 
 from radsum.data.sample.reports import sample_reports
 from radsum.evaluation.assess import Benchmark, assess_model, assess_predictions
-from radsum.evaluation.charts import bar_chart, column_chart
 from radsum.evaluation.decoding import decode, decode_across
-from radsum.evaluation.lengths import study_lengths
-from radsum.evaluation.report_page import render_page
-from radsum.evaluation.statistics import Scorer
+from radsum.evaluation.metrics.lengths import study_lengths
+from radsum.evaluation.metrics.statistics import Scorer
+from radsum.evaluation.report.charts import bar_chart, column_chart
+from radsum.evaluation.report.page import render_page
 from radsum.inference.clinical.labeler import RuleLabeler
 from radsum.inference.clinical.observations import OBSERVATIONS, binary
 

@@ -4,7 +4,7 @@ from tiny import ENCODER_SHAPE, tiny_bert, tiny_roberta
 from transformers import AutoModel, AutoTokenizer
 
 from radsum.errors import InputError
-from radsum.evaluation import bertscore, radgraph
+from radsum.evaluation.metrics import bertscore, radgraph
 from radsum.evaluation.preflight import check_scoring
 from radsum.evaluation.settings import BertScoreSettings, EvaluationSettings
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from radsum.data.sample.reports import sample_reports
-from radsum.evaluation import bleu, bootstrap
-from radsum.evaluation.conditions import columns
-from radsum.evaluation.metrics import CHEXBERT, FACTUAL, scores, totals
-from radsum.evaluation.statistics import Scorer
+from radsum.evaluation.metrics import bleu, bootstrap
+from radsum.evaluation.metrics.conditions import columns
+from radsum.evaluation.metrics.scores import CHEXBERT, FACTUAL, scores, totals
+from radsum.evaluation.metrics.statistics import Scorer
 from radsum.inference.clinical.labeler import RuleLabeler
 from radsum.report import Report
 

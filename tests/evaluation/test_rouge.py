@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from radsum.evaluation.rouge import overlaps, rouge
+from radsum.evaluation.metrics.rouge import overlaps, rouge
 
 SCORER = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=True)
 WORDS = ["no", "No", "effusion", "effusions.", "has", "ha", "1.5", "x-ray", "____", "é", "İ", "\n"]

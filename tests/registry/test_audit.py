@@ -6,12 +6,12 @@ import pytest
 from registry_kit import MARKER, SETTINGS, offer, pipeline, radsum, version
 
 from radsum.errors import RadsumError
+from radsum.promotion.audit import audit
 from radsum.registry import models
 from radsum.registry.artifacts import read_bytes, write_text
-from radsum.registry.audit import audit
 from radsum.registry.ledger import entry_key
 from radsum.registry.store import Store
-from radsum.steps.run import start_run
+from radsum.runs.run import start_run
 from radsum.storage.digests import bytes_digest, file_digests
 
 ENSEMBLE = "radsum-ensemble"

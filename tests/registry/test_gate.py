@@ -6,12 +6,13 @@ from scripted import Team, load_in_this_process
 from sites import MARKER
 
 from radsum.errors import RadsumError
-from radsum.evaluation.statistics import Scorer
+from radsum.evaluation.metrics.statistics import Scorer
 from radsum.inference.clinical.labeler import RuleLabeler
-from radsum.registry import gate_safety, models
+from radsum.promotion.gate import safety as gate_safety
+from radsum.promotion.gate.judge import Gate
+from radsum.promotion.gate.settings import PromotionSettings
+from radsum.registry import models
 from radsum.registry.artifacts import write_text
-from radsum.registry.gate import Gate
-from radsum.registry.gate_settings import PromotionSettings
 from radsum.registry.ledger import Ledger
 
 PADDING = " The referring team was told of this by telephone. Please compare with any older films."

@@ -7,10 +7,10 @@ import pytest
 
 from radsum.data.sample.reports import sample_reports
 from radsum.evaluation.baselines import constant
-from radsum.evaluation.statistics import Scorer
+from radsum.evaluation.metrics.statistics import Scorer
 from radsum.inference.clinical.labeler import RuleLabeler
-from radsum.registry.gate_scores import Pair, beats_constant, improves, no_worse
-from radsum.registry.gate_settings import PromotionSettings
+from radsum.promotion.gate.scores import Pair, beats_constant, improves, no_worse
+from radsum.promotion.gate.settings import PromotionSettings
 
 SETTINGS = PromotionSettings(resamples=500)
 SCORER = Scorer(RuleLabeler())

@@ -6,10 +6,10 @@ import pytest
 from registry_kit import SETTINGS, build, exit_code, fork, offer, patient, pipeline, radsum, version
 
 from radsum.errors import RadsumError
+from radsum.promotion.audit import audit
 from radsum.registry import models
-from radsum.registry.audit import audit
 from radsum.registry.gc import collect, find_garbage
-from radsum.steps.run import finish_run, start_run
+from radsum.runs.run import finish_run, start_run
 
 
 def test_it_shows_then_frees_only_what_is_old_and_not_spared(store_for_long_test):

@@ -18,15 +18,15 @@ from sites import marked_reports, write_reports
 
 from radsum.data.dataset import Split
 from radsum.errors import InputError
+from radsum.promotion.decisions import promote
 from radsum.registry import models
 from radsum.registry.artifacts import opened
 from radsum.registry.ledger import Ledger
 from radsum.registry.patients import KEY_VARIABLE, Patients
-from radsum.registry.promotion import promote
 from radsum.report import Report
+from radsum.runs.run import start_run
+from radsum.runs.settings import RunSettings
 from radsum.steps.prepare import prepare as prepare_step
-from radsum.steps.run import start_run
-from radsum.steps.settings import RunSettings
 
 
 def listed(*arguments):

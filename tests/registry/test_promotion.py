@@ -6,11 +6,11 @@ from registry_kit import exit_code, fork, judge, offer, radsum, version
 from scripted import Team, load_in_this_process
 
 from radsum.errors import InputError
+from radsum.promotion.audit import audit
+from radsum.promotion.decisions import decide, promote, rollback, set_hold
 from radsum.registry import models
-from radsum.registry.audit import audit
 from radsum.registry.history import evaluation_page
 from radsum.registry.ledger import Ledger, current_state
-from radsum.registry.promotion import decide, promote, rollback, set_hold
 
 
 def actions(store):

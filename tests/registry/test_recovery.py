@@ -18,12 +18,12 @@ import pytest
 from registry_kit import SETTINGS, exit_code, fork, judge, offer, pipeline, step, version
 
 from radsum.errors import RadsumError
+from radsum.promotion.audit import audit
+from radsum.promotion.decisions import decide, rollback, set_hold
 from radsum.registry import models
-from radsum.registry.audit import audit
 from radsum.registry.ledger import Ledger
-from radsum.registry.promotion import decide, rollback, set_hold
 from radsum.registry.store import Store
-from radsum.steps.run import start_run
+from radsum.runs.run import start_run
 
 KILLS = int(os.environ.get("RADSUM_TEST_KILLS", 6))
 KILLS_A_STORE = 10  # An audit follows each, and takes longer as the store fills.

@@ -16,19 +16,19 @@ from registry_kit import (
 from released_store import RELEASED, unpack
 
 from radsum.data.dataset import Dataset, Split, load_corpus, load_split
+from radsum.promotion.approve import gate_settings
+from radsum.promotion.gate.data import impressions_on_tests
 from radsum.registry import models
 from radsum.registry.artifacts import local_path
-from radsum.registry.gate_data import impressions_on_tests
 from radsum.registry.history import run_settings
 from radsum.registry.ledger import Ledger
-from radsum.registry.lineage import lineage_of, trained_with
+from radsum.registry.lineage.graph import lineage_of, trained_with
 from radsum.registry.patients import Patients
 from radsum.registry.pyfunc_model import Drafter
 from radsum.registry.refs import Candidate, ModelRef
 from radsum.registry.reuse import STEPS, find_finished
-from radsum.steps.approve import gate_settings
-from radsum.steps.run import start_run
-from radsum.steps.settings import RunSettings
+from radsum.runs.run import start_run
+from radsum.runs.settings import RunSettings
 from radsum.storage.workspace import home_path
 
 

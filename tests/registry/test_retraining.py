@@ -9,13 +9,13 @@ from sites import write_reports
 from radsum.data.sample.reports import sample_reports
 from radsum.inference.clinical.labeler import RuleLabeler
 from radsum.registry import models, reuse
+from radsum.runs.run import finish_run, start_run
+from radsum.runs.settings import RunSettings
 from radsum.steps.assemble import assemble
 from radsum.steps.evaluate import evaluate
 from radsum.steps.prepare import prepare
 from radsum.steps.promote import promote
 from radsum.steps.register import register
-from radsum.steps.run import finish_run, start_run
-from radsum.steps.settings import RunSettings
 from radsum.steps.sources import train_base
 from radsum.steps.train_predictor import train_predictor
 

@@ -14,7 +14,7 @@ from radsum.registry import models
 from radsum.registry.artifacts import local_path
 from radsum.registry.pyfunc_model import Drafter
 from radsum.registry.store import Store
-from radsum.steps.run import finish_run, start_run
+from radsum.runs.run import finish_run, start_run
 
 LOAD = """
 import json, sys

@@ -9,8 +9,8 @@ import pytest
 import requests
 from servers import serving, wait_for
 
+from radsum.promotion.decisions import promote, rollback
 from radsum.registry.models import fetch, resolve
-from radsum.registry.promotion import promote, rollback
 from radsum.registry.refs import Verdict
 from radsum.server.follower import Follower
 

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from radsum.steps.fitting import TRAINING_CODE
+from radsum.runs.fitting import TRAINING_CODE
 
 LOADED = "import sys, radsum.training.objectives.tasks; print(*sys.modules)"
 SERVES_ONLY = {"models/runtime.py"}

@@ -2,10 +2,10 @@
 
 from radsum.data.sample.reports import sample_sources
 from radsum.registry.store import Store
+from radsum.runs.run import REUSED_TAG, start_run
+from radsum.runs.settings import RunSettings
 from radsum.steps.prepare import prepare
-from radsum.steps.run import REUSED_TAG, start_run
 from radsum.steps.search import search
-from radsum.steps.settings import RunSettings
 from radsum.steps.train_summarizer import train_summarizer
 
 SPACE = {

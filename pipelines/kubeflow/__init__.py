@@ -1,0 +1,1 @@
+"""Compiles, submits and schedules the DAG on a cluster."""

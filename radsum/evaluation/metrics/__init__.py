@@ -1,0 +1,1 @@
+"""Each metric, and the statistics and intervals behind them."""

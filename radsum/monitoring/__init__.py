@@ -1,0 +1,1 @@
+"""How reports and drafts change after a promotion."""

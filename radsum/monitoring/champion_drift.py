@@ -1,0 +1,40 @@
+"""Compare a snapshot with the data that the champion was trained on."""
+
+from ..data.dataset import load_split
+from ..data.intake import report_identity
+from ..data.snapshot import Snapshot
+from ..inference.bundle import load_bundle
+from ..inference.clinical.labeler import RuleLabeler
+from ..registry.models import dataset_of, fetch
+from ..registry.refs import ModelRef
+from ..registry.store import Store
+from .drift import LEAST_REPORTS, Drift, Reference, sample, source_drift
+
+
+def champion_drift(store: Store, champion: ModelRef, snapshot: Snapshot) -> Drift:
+    """A source's new reports are what is compared: among all of them a change would drown."""
+    workspace, earlier = store.workspace, dataset_of(store, champion).sources
+    known = {
+        report_identity(report)
+        for splits in earlier.values()
+        for split in (splits.train, splits.validation, splits.test)
+        for report in load_split(workspace, split)
+    }
+    references = {
+        name: Reference(*(sample(load_split(workspace, s)) for s in (each.train, each.validation)))
+        for name, each in earlier.items()
+    }
+    labeler, route = RuleLabeler(), load_bundle(fetch(store, champion)).route
+    sources, new_reports = [], 0
+    for name, (intake, *_) in snapshot.sources.items():
+        new = sum(fact.identity not in known for fact in intake.kept())
+        new_reports += new
+        reports = sample(intake.kept_reports(known if new >= LEAST_REPORTS else ()))
+        if reports:
+            sources.append(source_drift(name, reports, references, labeler, route))
+    return Drift(
+        champion=champion.version,
+        labeler=labeler.name,
+        new_reports=new_reports,
+        sources=tuple(sources),
+    )

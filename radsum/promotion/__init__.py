@@ -1,0 +1,1 @@
+"""Who becomes champion: the gate, the decisions and their audit."""

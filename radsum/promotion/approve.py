@@ -1,0 +1,50 @@
+"""The judge for a promotion that a person asks for."""
+
+from typing import Literal
+
+from ..evaluation.labelers import LabelerSettings, load_labeler
+from ..progress import say
+from ..registry.history import run_settings
+from ..registry.ledger import Ledger
+from ..registry.models import dataset_of
+from ..registry.records import parse
+from ..registry.refs import Judge, ModelRef, Verdict
+from ..registry.store import Store
+from ..schema import Frozen
+from .gate.judge import Gate
+from .gate.safety import LOADS
+from .gate.settings import PromotionSettings
+
+
+class GateSettings(Frozen, extra="ignore"):
+    """What the gate needs of a run's stored settings."""
+
+    format: Literal[1] = 1
+    labeler: LabelerSettings
+    promotion: PromotionSettings
+
+
+def gate_settings(store: Store, version: ModelRef) -> GateSettings:
+    return parse(GateSettings, run_settings(store, version), f"The settings.json of {version}")
+
+
+def judge_of(store: Store, version: ModelRef) -> Judge:
+    """The recorded verdict while it is about the same rivals; else the gate, as its run set it."""
+
+    def judge(champion: ModelRef | None, anchor: ModelRef | None) -> Verdict:
+        entry = Ledger.read(store).last_verdict(version)
+        kept = entry.verdict if entry else None
+        # A failure to load may have been the machine's, so it is tried again.
+        if (
+            kept
+            and (kept.baseline, kept.anchor) == (champion, anchor)
+            and LOADS not in (check.name for check in kept.failures)
+        ):
+            return kept
+        say(f"Judging {version} against {champion or 'the constant baseline'}.")
+        settings = gate_settings(store, version)
+        labeler = load_labeler(settings.labeler)
+        gate = Gate(store, dataset_of(store, version), version, labeler, settings.promotion)
+        return gate.judge(champion, anchor)
+
+    return judge

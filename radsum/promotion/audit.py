@@ -1,0 +1,124 @@
+"""Checks the ledger, the models' files and the aliases against each other. It changes nothing."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from ..errors import InputError, RadsumError
+from ..registry.aliases import stray_challenger, strays
+from ..registry.artifacts import opened, read_bytes
+from ..registry.ledger import LEDGER, Ledger
+from ..registry.models import CARD, FREED_TAG, read_record, ref_of, versions
+from ..registry.pyfunc_model import FILES, RECORD, VERSION
+from ..registry.records import Record
+from ..registry.refs import ENSEMBLE, ModelRef
+from ..registry.store import Store
+from ..schema import Frozen
+from ..storage.digests import bytes_digest, differing_files, file_digests, stream_digest
+from ..storage.workspace import MissingError, disk_errors
+
+if TYPE_CHECKING:
+    from mlflow.entities.model_registry import ModelVersion
+
+
+class Audit(Frozen):
+    format: Literal[1] = 1
+    at: datetime
+    head: str
+    entries: int
+    versions: int
+    mismatches: list[str]
+
+
+def audit(store: Store) -> Audit:
+    ledger = Ledger.inspect(store)
+    found = {ref_of(version): version for version in versions(store)}
+    if not (found or ledger.length or ledger.faults):
+        raise InputError(f"There is nothing to audit in {store.workspace.location}.")
+    names = {ref.name for ref in found}
+    mismatches = [*ledger.faults, *map(str, strays(store, ledger, names))]
+    if ledger.applied < ledger.length:
+        mismatches.append(
+            f"MLflow has followed the ledger to entry {ledger.applied} of {ledger.length}."
+        )
+    judged = {entry.model for entry in ledger.entries if entry.model}
+    mismatches += [
+        f"The ledger has {ref} with digest {ref.digest[:12]}, but MLflow doesn't."
+        for ref in sorted((judged | ledger.protected()) - found.keys(), key=str)
+    ]
+    for part in sorted(names - {ENSEMBLE}):
+        try:
+            if stray := stray_challenger(store, part):
+                mismatches.append(str(stray))
+        except RadsumError as error:
+            mismatches.append(f"{part}@challenger: {error}")
+    inspector = _Inspector(store, ledger)
+    for ref, version in found.items():
+        try:
+            mismatches.extend(inspector.mismatches(ref, version))
+        except RadsumError as error:
+            mismatches.append(f"{ref}: {error}")
+    return Audit(
+        at=datetime.now(UTC),
+        head=ledger.head,
+        entries=ledger.length,
+        versions=len(found),
+        mismatches=mismatches,
+    )
+
+
+class _Inspector:
+    def __init__(self, store: Store, ledger: Ledger) -> None:
+        self._store, self._protected = store, ledger.protected()
+        self._pinned = {ref: d for entry in ledger.entries for ref, d in entry.records.items()}
+        self._seen_splits: set[str] = set()
+
+    def mismatches(self, ref: ModelRef, version: "ModelVersion") -> Iterator[str]:
+        record, digest = read_record(self._store, ref)
+        if self._pinned.get(str(ref), digest) != digest:
+            yield f"{ref}: its record is not the one that the ledger has."
+        if FREED_TAG not in version.tags or ref in self._protected:
+            yield from self._files(ref, str(version.source), record)
+        if ref in self._protected:
+            yield from self._splits(ref, record)
+
+    def _files(self, ref: ModelRef, uri: str, record: Record) -> Iterator[str]:
+        expected = record.wrapper | {f"{FILES}/{name}": d for name, d in record.files.items()}
+        with opened(self._store, uri) as folder:
+            actual = file_digests(folder)
+        if VERSION in actual:
+            expected[VERSION] = bytes_digest(str(ref.version).encode())
+        for name in differing_files(expected, actual):
+            if name not in (RECORD, CARD):
+                fate = "changed" if name in expected else "added"
+                yield f"{ref}: {name} was {fate if name in actual else 'removed'}."
+
+    def _splits(self, ref: ModelRef, record: Record) -> Iterator[str]:
+        sources = record.dataset.sources.values() if record.dataset else ()
+        splits = (*record.trained_on, *record.corpus, *(source.test for source in sources))
+        for digest in sorted({split.digest for split in splits} - self._seen_splits):
+            self._seen_splits.add(digest)
+            try:
+                with self._store.workspace.open_blob(digest) as blob:
+                    if stream_digest(blob) != digest:
+                        yield f"{ref}: its data snapshot {digest[:12]} was changed."
+            except MissingError:
+                yield f"{ref}: its data snapshot {digest[:12]} was removed."
+
+
+def export(store: Store, result: Audit, path: Path) -> None:
+    """The audit, the ledger and every record and card, as stored. No weights, no patient text."""
+    files = {"audit.json": result.model_dump_json(indent=1).encode()}
+    files |= {key: store.ledger.read(key) for key in store.ledger.list(LEDGER)}
+    for version in versions(store):
+        for name in (RECORD, CARD):
+            with suppress(MissingError):
+                content = read_bytes(store, str(version.source), name)
+                files[f"models/{version.name}/{version.version}/{name}"] = content
+    sums = "".join(f"{bytes_digest(content)}  {name}\n" for name, content in files.items())
+    with disk_errors(path), zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in (files | {"SHA256SUMS": sums.encode()}).items():
+            archive.writestr(name, content)

@@ -1,0 +1,1 @@
+"""Everything that a candidate must pass."""

@@ -1,0 +1,36 @@
+"""What a run would make of some reports, without storing or training anything."""
+
+from pathlib import Path
+
+from ..data.locations import list_files
+from ..data.preflight import input_paths
+from ..data.settings import DataSettings
+from ..data.snapshot import take_snapshot
+from ..data.validation.quality import Quality
+from ..monitoring.champion_drift import champion_drift
+from ..monitoring.drift import Drift, drift_page
+from ..registry.models import champion
+from ..registry.patients import Patients
+from ..registry.store import Store
+from ..schema import Frozen
+from ..storage.workspace import disk_errors, home_folder
+
+
+class DataCheck(Frozen):
+    quality: Quality
+    drift: Drift | None = None  # None where there is no champion.
+    plot: Path | None = None
+
+
+def check_data(settings: DataSettings, plot: Path | None = None) -> DataCheck:
+    files = {path: list_files(path) for path in input_paths(settings)}
+    store = Store.open()
+    with take_snapshot(settings, files, Patients(store.workspace).exclusion_filter()) as snapshot:
+        current = champion(store)
+        if current is None:
+            return DataCheck(quality=snapshot.quality)
+        drift = champion_drift(store, current, snapshot)
+    plot = plot or home_folder("reports") / "drift.html"
+    with disk_errors(plot):
+        plot.write_text(drift_page(drift), encoding="utf-8")
+    return DataCheck(quality=snapshot.quality, drift=drift, plot=plot)
