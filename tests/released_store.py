@@ -17,7 +17,7 @@ from unittest.mock import patch
 from registry_kit import SCORES, SETTINGS, judge, offer, part, patient, prepare, step
 
 from radsum.data.snapshot import store_lines
-from radsum.inference import bundle
+from radsum.inference import bundle, loader
 from radsum.promotion import decisions as promotion
 from radsum.promotion.gate.data import keep_test_impressions
 from radsum.registry import registration
@@ -114,11 +114,11 @@ def ensemble(run, weights, patients, parent):
     parts = [part(run, "radsum-summarizer-a", weights, trained_on=train, parents=[parent])]
 
     def work(step):
-        code = step.scratch / bundle.CODE_FOLDER / "ensemble"
+        code = step.scratch / loader.CODE_FOLDER / "inference"
         code.mkdir(parents=True)
         (code / "model.py").write_text(CARRIED)
         (step.scratch / "weights.bin").write_text(weights)
-        shutil.copy(bundle.__file__, step.scratch)
+        shutil.copy(loader.__file__, step.scratch / bundle.LOADER_FILE)
         return step.log_ensemble(step.scratch, parts=parts, dataset=dataset, trained_on=())
 
     candidate = step(run, "assemble", work, Candidate, inputs={"part": parts[0].digest})

@@ -9,7 +9,7 @@ from sites import marked_reports, write_reports
 
 from radsum.data.dataset import Dataset, SourceSplits, Split
 from radsum.evaluation.summary import EvaluationSummary
-from radsum.inference import bundle
+from radsum.inference import bundle, loader
 from radsum.inference.clinical.observations import OBSERVATIONS
 from radsum.promotion.gate import probe as gate_probe
 from radsum.promotion.gate import safety as gate_safety
@@ -93,11 +93,11 @@ class Team:
     def train(self, name, impressions, *, part_trained_on=(), part_passes=True):
         def work(step):
             part, model = step.scratch / "part", step.scratch / "model"
-            for folder in (part, model / "code" / "ensemble"):
+            for folder in (part, model / "code" / "inference"):
                 folder.mkdir(parents=True)
             (part / "weights").write_text(name)
-            shutil.copy(bundle.__file__, model)
-            (model / "code" / "ensemble" / "model.py").write_text(MODEL)
+            shutil.copy(loader.__file__, model / bundle.LOADER_FILE)
+            (model / "code" / "inference" / "model.py").write_text(MODEL)
             predicted = dict.fromkeys(OBSERVATIONS, False)
             # Other tests search the same server for the marker in these ids.
             by_key = {zlib.crc32(key.encode()): text for key, text in impressions.items()}

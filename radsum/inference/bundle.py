@@ -1,15 +1,10 @@
-"""Loads a bundle with the code that it carries. A copy lies in every bundle: stdlib only."""
+"""What any registered version can be asked, and how one is opened."""
 
-import hashlib
-import importlib
-import importlib.machinery
-import importlib.util
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-CODE_FOLDER = "code"
+LOADER_FILE = "bundle.py"
 
 
 class Text(Protocol):
@@ -33,22 +28,10 @@ class Model(Protocol):
         """As `summarize`, with each stage's text. `source` forces one summarizer."""
 
 
-class _SourceOnlyLoader(importlib.machinery.SourceFileLoader):
-    def set_data(self, path: str, data: Any, *, _mode: int = 0o666) -> None:
-        """Cached bytecode would change the bundle's digest."""
-
-
-def load_bundle(folder: Path | str) -> Model:
-    folder = Path(folder).resolve()
-    code = folder / CODE_FOLDER
-    package = f"radsum_carried_{hashlib.sha256(bytes(code)).hexdigest()[:16]}"
-    if package not in sys.modules:
-        for directory in {code, *(file.parent for file in code.rglob("*.py"))}:
-            sys.path_importer_cache[str(directory)] = importlib.machinery.FileFinder(
-                str(directory), (_SourceOnlyLoader, [".py"])
-            )
-        spec = importlib.machinery.ModuleSpec(package, None, is_package=True)
-        spec.submodule_search_locations = [str(code)]
-        sys.modules[package] = importlib.util.module_from_spec(spec)
-    model: Model = importlib.import_module(f"{package}.ensemble.model").Ensemble(folder)
+def load_bundle(folder: Path) -> Model:
+    """Through the bundle's own loader, which knows where its release put the code."""
+    path = folder / LOADER_FILE
+    loader: dict[str, Any] = {"__name__": "radsum_bundle"}
+    exec(compile(path.read_bytes(), path, "exec"), loader)
+    model: Model = loader["load_bundle"](folder)
     return model

@@ -1,14 +1,14 @@
 """A step's identity, what a finished step left behind, and what is in use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
 from ..schema import Frozen
-from ..storage.digests import file_digest, file_digests, json_digest
+from ..storage.digests import json_digest
 from ..storage.workspace import MissingError, Workspace
-from .records import PACKAGE, parse
+from .records import parse
 
 STEPS = "steps/"
 USED = "used/"
@@ -20,14 +20,6 @@ class Finished(Frozen):
     format: Literal[1] = 1
     run_id: str
     result: Any
-
-
-def code_digest(paths: Sequence[str]) -> str:
-    """Of files and folders under the package."""
-    found = {path: PACKAGE / path for path in paths}
-    return json_digest(
-        {name: file_digests(at) if at.is_dir() else file_digest(at) for name, at in found.items()}
-    )
 
 
 def identity(

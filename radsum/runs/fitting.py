@@ -24,18 +24,6 @@ from ..training.job import (
 from .run import Step
 from .trainjob import TEMPLATE_VARIABLE, run_trainjob
 
-TRAINING_CODE = (
-    "steps/fitting.py",
-    "training",
-    "models/attention.py",
-    "models/classifier.py",
-    "models/dropout.py",
-    "models/inputs.py",
-    "models/packed.py",
-    "models/pretrained.py",
-    "models/summarizer.py",
-    "models/vocabulary.py",
-)
 MOST_VALIDATION_ROWS = 1000
 # A copy of a model that already suits its data may not gain; it must not clearly lose.
 _LOSS_ALLOWANCE = 1.25

@@ -23,7 +23,6 @@ from ..registry.registration import log_model, register_model
 from ..registry.reuse import (
     RUNNING,
     Finished,
-    code_digest,
     find_finished,
     identity,
     mark_used,
@@ -33,6 +32,7 @@ from ..registry.store import Store
 from ..registry.tracking import PARENT_TAG, REUSED_TAG, TrackedRun
 from ..schema import Frozen
 from ..storage.workspace import MissingError
+from .identity import code_digest
 from .settings import RunSettings
 
 R = TypeVar("R")
@@ -158,7 +158,10 @@ def run_step(
     work: Callable[[Step], R],
     reuse: bool = True,
 ) -> R:
-    """Do `work` in a nested run, unless a step with the same identity has finished before."""
+    """Do `work` in a nested run, unless a step with the same identity has finished before.
+
+    `code` names the modules whose source and imports decide the result.
+    """
     with progress.step(name) as status:
         store, adapter = Store.open(), TypeAdapter(result)
         plan = _Plan(name, settings, inputs, code_digest(code))

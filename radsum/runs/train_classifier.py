@@ -6,7 +6,7 @@ from ..data.dataset import SourceSplits
 from ..registry.refs import ModelRef
 from ..training.base_model import find_base_model
 from ..training.job import Classify
-from .fitting import TRAINING_CODE, Lesson, fit_part, split_digests
+from .fitting import Lesson, fit_part, split_digests
 from .run import Run, Step, run_step
 
 
@@ -16,11 +16,12 @@ def train_classifier(
     objective: Classify,
     sources: Sequence[SourceSplits],
     *,
+    module: str,
     train: Iterable[object],
     validation: Iterable[object],
     labelling: Mapping[str, str],
 ) -> ModelRef:
-    """The rows are made from the splits of `sources`; `labelling` identifies their labels."""
+    """`module` makes the rows from the splits of `sources`; `labelling` names their labels."""
     settings, seed = objective.settings, run.settings.seed
     base = find_base_model(settings.base_model, settings.revision)
     trained_on = [splits.train for splits in sources]
@@ -38,7 +39,7 @@ def train_classifier(
         inputs=origin
         | split_digests("train", trained_on)
         | split_digests("validation", [splits.validation for splits in sources]),
-        code=(*TRAINING_CODE, "steps/train_classifier.py", f"steps/train_{name}.py"),
+        code=[module],
         result=ModelRef,
         work=work,
     )

@@ -73,14 +73,7 @@ def assemble(
         settings=settings.ensemble.model_dump(mode="json"),
         inputs={part.name: f"{part.version}:{part.digest}" for part in parts}
         | split_digests("train", trained_on),
-        code=(
-            "clinical",
-            "ensemble",
-            "models",
-            "cleaning.py",
-            "report.py",
-            "steps/assemble.py",
-        ),
+        code=[__name__, "radsum.inference.model"],  # The bundle carries that code.
         result=Candidate,
         work=work,
     )

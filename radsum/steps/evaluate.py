@@ -61,7 +61,7 @@ def evaluate(run: Run, dataset: Dataset, candidate: Candidate) -> EvaluationSumm
         "evaluate",
         settings=settings.model_dump(mode="json"),
         inputs=inputs,
-        code=("evaluation", "clinical", "registry/gate_data.py", "steps/evaluate.py"),
+        code=[__name__],
         result=EvaluationSummary,
         work=work,
     )

@@ -35,7 +35,7 @@ def prepare(run: Run) -> Dataset:
         "prepare",
         settings=settings.model_dump(mode="json"),
         inputs={name: files_digest(files[path]) for name, path in named.items()},
-        code=("data", "steps/prepare.py"),
+        code=[__name__],
         result=Dataset,
         work=lambda step: _prepare(step, settings, files),
         reuse=False,  # The champion and the exclusion list may have changed.

@@ -11,7 +11,7 @@ from ..progress import say
 from ..registry.models import champion, must_retrain, part_facts
 from ..registry.refs import ModelRef
 from ..registry.store import Store
-from ..runs.fitting import TRAINING_CODE, Lesson, fit_part, reports_in, split_digests
+from ..runs.fitting import Lesson, fit_part, reports_in, split_digests
 from ..runs.run import Run, Step, run_step
 from ..runs.trainjob import TEMPLATE_VARIABLE
 from ..training.base_model import find_base_model
@@ -73,7 +73,7 @@ def pretrain(run: Run, dataset: Dataset) -> ModelRef | None:
         "pretrain",
         settings={**learning, "seed": run.settings.seed},
         inputs={**origin, **split_digests("train", train)},
-        code=(*TRAINING_CODE, "steps/pretrain.py", "clinical/sentences.py", "clinical/words.py"),
+        code=[__name__],
         result=ModelRef,
         work=work,
     )

@@ -28,7 +28,7 @@ def promote(
         "promote",
         settings=settings.model_dump(mode="json"),
         inputs={"candidate": version.digest},
-        code=("registry", "evaluation", "steps/promote.py"),
+        code=[__name__],
         result=Outcome,
         work=work,
         reuse=False,  # The champion may have changed.

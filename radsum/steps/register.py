@@ -20,7 +20,7 @@ def register(run: Run, candidate: Candidate, evaluation: EvaluationSummary) -> M
         "register",
         settings={},
         inputs={"candidate": candidate.digest},
-        code=("steps/register.py",),
+        code=[__name__],
         result=ModelRef,
         work=work,
         reuse=False,  # The registry says whether the candidate has a version.

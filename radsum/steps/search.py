@@ -17,9 +17,7 @@ from ..runs.run import Run, Step, run_step
 from ..training.job import MODEL_FOLDER
 from ..training.search import Choice, Hopeless, Tried, best_choice
 from ..training.settings import SummarizerSettings
-from .train_summarizer import SUMMARIZER_CODE, SummarizerPlan, train_summarizer
-
-_CODE = (*SUMMARIZER_CODE, "steps/search.py", "models", "evaluation", "clinical")
+from .train_summarizer import SummarizerPlan, train_summarizer
 
 
 class _PrunedError(Exception):
@@ -91,7 +89,7 @@ def _trial(
         f"search-trial-{number + 1}",
         settings=plan.identity | _scoring_identity(run),
         inputs=plan.inputs,
-        code=_CODE,
+        code=[__name__],
         result=Tried,
         work=work,
     )
@@ -123,7 +121,7 @@ def _grid(run: Run, dataset: Dataset, summarizer: ModelRef) -> DecodingSettings:
             "summarizer": summarizer.digest,
             "validation": dataset.sources[dataset.base_source].validation.digest,
         },
-        code=_CODE,
+        code=[__name__],
         result=DecodingSettings,
         work=work,
     )

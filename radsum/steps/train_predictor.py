@@ -19,7 +19,6 @@ Row = tuple[str, tuple[bool, ...]]
 
 
 def train_predictor(run: Run, dataset: Dataset) -> ModelRef:
-    """It is identified by its labels, not by the labeler's code, which changes more often."""
     settings, labeler = run.settings.predictor, load_labeler(run.settings.labeler)
     workspace, sources = open_workspace(), list(dataset.sources.values())
 
@@ -41,6 +40,7 @@ def train_predictor(run: Run, dataset: Dataset) -> ModelRef:
         "predictor",
         Classify(settings=settings, classes=len(OBSERVATIONS), positive_weights=weights),
         sources,
+        module=__name__,
         train=train,
         validation=validation,
         labelling={"labeler": labeler.name, "labels": labels},

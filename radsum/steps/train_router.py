@@ -35,6 +35,7 @@ def train_router(run: Run, dataset: Dataset) -> ModelRef | None:
         "router",
         Classify(settings=settings, classes=len(classes)),
         sources,
+        module=__name__,
         train=rows([each.train for each in sources], settings.reports_per_source),
         validation=rows(
             [each.validation for each in sources], MOST_VALIDATION_ROWS // len(classes)

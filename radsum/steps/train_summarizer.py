@@ -8,7 +8,6 @@ from ..registry.refs import ModelRef
 from ..report import UNKNOWN_SOURCE
 from ..runs.fitting import (
     MOST_VALIDATION_ROWS,
-    TRAINING_CODE,
     Lesson,
     fit_part,
     sample_of,
@@ -18,8 +17,6 @@ from ..runs.run import Run, Step, run_step
 from ..training.base_model import find_base_model
 from ..training.job import Summarize
 from ..training.settings import SummarizerSettings
-
-SUMMARIZER_CODE = (*TRAINING_CODE, "steps/train_summarizer.py")
 
 
 def summarizer_name(source: str) -> str:
@@ -103,7 +100,7 @@ def train_summarizer(run: Run, dataset: Dataset, source: str, start: ModelRef | 
         f"summarizer-{source}",
         settings=plan.identity,
         inputs=plan.inputs,
-        code=SUMMARIZER_CODE,
+        code=[__name__],
         result=ModelRef,
         work=work,
     )

@@ -4,39 +4,28 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...inference.bundle import CODE_FOLDER
+from ...inference import loader
+from ...inference.bundle import LOADER_FILE
 from ...inference.check.profile import learn_profile
 from ...inference.familiarity import Familiarity
 from ...inference.layout import FAMILIARITY_FILE, MANIFEST_FILE, PROFILE_FILE, STYLE_FILE, Manifest
 from ...inference.ranking.style import Style
 from ...report import Report
 
-_PACKAGE = Path(__file__).parent.parent
-CARRIED_CODE = (
-    "errors.py",
-    "schema.py",
-    "cleaning.py",
-    "report.py",
-    "clinical",
-    "ensemble",
-    "models/beams.py",
-    "models/decoder.py",
-    "models/decoding.py",
-    "models/inputs.py",
-    "models/runtime.py",
-)
+_PACKAGE = Path(__file__).parents[2]
+CARRIED_CODE = ("inference", "cleaning.py", "errors.py", "report.py", "schema.py")
 
 
 def write_code(bundle: Path, manifest: Manifest) -> None:
     """A version runs its own copy, so upgrading radsum never changes its impressions."""
     for name in CARRIED_CODE:
-        source, target = _PACKAGE / name, bundle / CODE_FOLDER / name
+        source, target = _PACKAGE / name, bundle / loader.CODE_FOLDER / name
         if source.is_dir():
             shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"))
         else:
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source, target)
-    shutil.copy(_PACKAGE / "ensemble/bundle.py", bundle)
+    shutil.copy(loader.__file__, bundle / LOADER_FILE)
     (bundle / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2))
 
 
