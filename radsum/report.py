@@ -21,6 +21,8 @@ class Report:
     status: Status = "final"
     revision: str = ""  # A number or a time; the greater is the later.
     drafted_by: str = ""
+    modality: str = ""
+    body_part: str = ""
     has_id: bool = True  # False where the input has none, and `id` is the row's number.
     file: str = field(default="", compare=False)  # Safe to show, as is `position`.
     position: str = field(default="", compare=False)
@@ -30,10 +32,10 @@ class Report:
         return f"{self.file}, {self.position}" if self.position else self.file
 
     def with_addendum(self) -> "Report":
-        """The report to draft from: a finding that was added later is still a finding."""
-        if not self.addendum:
+        """The report to draft from: its findings end with its addendum, which may correct them."""
+        if self.findings.endswith(self.addendum):
             return self
-        return replace(self, findings=f"{self.findings}\n{self.addendum}".strip(), addendum="")
+        return replace(self, findings=f"{self.findings}\n{self.addendum}".strip())
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,6 +32,8 @@ _USUAL_NAMES: dict[Column, str] = {
     "status": "status reportstatus resultstatus",
     "revision": "revision version reportversion updatedat lastupdated modified issued signedat",
     "drafted_by": "draftedby",
+    "modality": "modality modalitycode studymodality",
+    "body_part": "bodypart bodypartexamined bodyregion bodysite",
 }
 _STATUSES: dict[Status, str] = {
     "preliminary": "preliminary prelim partial registered draft pending unverified p r i s o a",
@@ -131,6 +133,8 @@ def build_report(row: Row, file: str, number: int, settings: ReadSettings) -> Re
         status=status,
         revision=cells.get("revision", ""),
         drafted_by="" if author.lower() in _NOBODY else author,
+        modality=cells.get("modality", ""),
+        body_part=cells.get("body_part", ""),
         has_id=bool(given_id),
         file=file,
         position=row.position,

@@ -13,7 +13,16 @@ if TYPE_CHECKING:
     from ..storage.workspace import Workspace
 
 _TEXT_FIELDS = ("id", "patient_id", "findings", "background", "impression")
-_OPTIONAL_FIELDS = ("addendum", "date", "status", "revision", "drafted_by", "has_id")
+_OPTIONAL_FIELDS = (
+    "addendum",
+    "date",
+    "status",
+    "revision",
+    "drafted_by",
+    "modality",
+    "body_part",
+    "has_id",
+)
 _BLANK = Report(id="", findings="")
 
 

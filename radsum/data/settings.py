@@ -24,6 +24,8 @@ Column = Literal[
     "status",
     "revision",
     "drafted_by",
+    "modality",
+    "body_part",
 ]
 _SOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 
