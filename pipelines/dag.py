@@ -19,8 +19,10 @@ from ..components.search import search
 from ..components.start import start
 from ..components.train_base_summarizer import train_base_summarizer
 from ..components.train_predictor import train_predictor
+from ..components.train_reader import train_reader
 from ..components.train_router import train_router
 from ..components.train_source_summarizer import train_source_summarizer
+from ..components.train_writer import train_writer
 
 
 def build_pipeline(
@@ -83,6 +85,8 @@ def _retrain(output: Callable[..., Any], run: str, dataset: str, summarizers: An
         assemble,
         run=tuned,
         summarizers=loop.set_caching_options(False).output,
+        reader=step(train_reader),
+        writer=output(train_writer, run=run),
         predictor=step(train_predictor),
         router=step(train_router),
     )

@@ -8,14 +8,14 @@ BLANK = "____"
 _BLANKS = re.compile(r"\[\*\*[^\]\n]{0,200}\]|\[REDACTED\]|_{3,}|X{4,}|\bXXX\b")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\ufeff\ud800-\udfff]")
 _NEW_LINE_OF_THOUGHT = re.compile(r"[A-Z•*-]|\d{1,2}[.)] |[a-z]{3,20}:")
-_RUNS_ON = re.compile(r"(?:[.!?:;,]|\b(?:an?|the|of|or|and|no|with|without|for|to|is|are))$", re.I)
+_RUNS_ON = re.compile(r"(?:[;,]|\b(?:an?|the|of|or|and|no|with|without|for|to|is|are))$", re.I)
 _FULL_STOP = re.compile(r"\.(?!\d)")
 _YEAR_FIRST = re.compile(r"((?:19|2\d)\d\d)(?:[-/.](\d\d?)[-/.](\d\d?)(?!\d)|(\d\d)(\d\d))")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def clean_text(text: str) -> str:
-    """Lines are joined, except where the break alone may be what ends a statement."""
+    """Wrapped lines are joined. A break that may end a statement or a heading stays."""
     text = unicodedata.normalize("NFC", text)
     if "_" in text or "XXX" in text or "[" in text:
         text = _BLANKS.sub(BLANK, text)

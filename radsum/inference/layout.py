@@ -7,10 +7,12 @@ from .settings import EnsembleSettings
 
 MANIFEST_FILE = "manifest.json"
 PREDICTOR_FOLDER = "predictor"
+READER_FOLDER = "reader"
+WRITER_FOLDER = "writer"
 ROUTER_FOLDER = "router"
 SUMMARIZERS_FOLDER = "summarizers"
 # In each summarizer's folder, beside its weights:
-PROFILE_FILE = "profile.json"
+HABITS_FILE = "habits.npz"
 FAMILIARITY_FILE = "familiarity.json"
 STYLE_FILE = "style.npz"
 

@@ -1,7 +1,8 @@
-"""The one inference path: route, generate, re-rank, check, clean up."""
+"""The one inference path: route, split, read, select, write, verify."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,25 +10,49 @@ from typing import Any
 from ..cleaning import clean_text
 from ..errors import InputError
 from ..report import UNKNOWN_SOURCE, Report
+from . import layout
 from .backends.decoder import Decoder
 from .backends.inputs import model_input
 from .backends.runtime import Classifier
+from .backends.settings import DecodingSettings
 from .bundle import Text
-from .check.checker import Checker
-from .check.profile import Profile
-from .clinical.labeler import RuleLabeler
 from .clinical.observations import OBSERVATIONS
-from .drafts import Beams, Draft, Drafter, best
-from .layout import (
-    MANIFEST_FILE,
-    PREDICTOR_FOLDER,
-    PROFILE_FILE,
-    STYLE_FILE,
-    SUMMARIZERS_FOLDER,
-    Manifest,
-)
+from .habits import Habits
+from .passages import read_passages
+from .ranking.rank import Beams, Candidate, best, by_expectation, by_far, in_beam_order
 from .ranking.style import Style
+from .read import Reader
 from .route import Router
+from .rows import candidate_rows, draft_row
+from .select import Selection, select
+from .split import split_findings
+from .write import Composer, Impression, needs_a_line
+
+_LINES = DecodingSettings(beams=4, margin=4, length_penalty=0.5)
+
+
+class _Summarizer:
+    """What the bundle has for one source."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.habits = Habits.load(folder / layout.HABITS_FILE)
+        self.style = Style.load(folder / layout.STYLE_FILE)
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        return Decoder(self._folder)
+
+
+@dataclass(frozen=True, repr=False)
+class _Study:
+    """A report, read and ready to be drafted."""
+
+    report: Report
+    style: Style
+    selection: Selection
+    composer: Composer
+    predicted: Sequence[bool]
 
 
 class Ensemble:
@@ -35,10 +60,10 @@ class Ensemble:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
+        stored = (folder / layout.MANIFEST_FILE).read_bytes()
+        self._manifest = layout.Manifest.model_validate_json(stored)
         self._settings = self._manifest.settings
-        self._labeler = RuleLabeler()
-        self._summarizers: dict[str, tuple[Decoder, Drafter]] = {}
+        self._summarizers: dict[str, _Summarizer] = {}
         known = self._manifest.sources
         self.sources = [*known, UNKNOWN_SOURCE] if len(known) > 1 else [*known]
 
@@ -46,12 +71,13 @@ class Ensemble:
         return self._router.route(_cleaned(reports))
 
     def summarize(self, reports: Sequence[Text]) -> list[dict[str, Any]]:
-        return self._results(_cleaned(reports), None, traced=False)
+        rows = self._rows(_cleaned(reports), None, traced=False)
+        return [{"id": row["id"], "error": row["error"]} if "error" in row else row for row in rows]
 
     def trace(self, reports: Sequence[Text], source: str | None = None) -> list[dict[str, Any]]:
         if source is not None and source not in self.sources:
             raise InputError(f"This model has summarizers for {', '.join(self.sources)} only.")
-        return self._results(_cleaned(reports), source, traced=True)
+        return self._rows(_cleaned(reports), source, traced=True)
 
     @cached_property
     def _router(self) -> Router:
@@ -59,134 +85,134 @@ class Ensemble:
 
     @cached_property
     def _predictor(self) -> Classifier:
-        return Classifier(self._folder / PREDICTOR_FOLDER)
+        return Classifier(self._folder / layout.PREDICTOR_FOLDER)
 
-    def _summarizer(self, source: str) -> tuple[Decoder, Drafter]:
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self._folder / layout.READER_FOLDER)
+
+    @cached_property
+    def _writer(self) -> Decoder:
+        return Decoder(self._folder / layout.WRITER_FOLDER)
+
+    def _summarizer(self, source: str) -> _Summarizer:
         if source not in self._summarizers:
-            folder = self._folder / SUMMARIZERS_FOLDER / source
-            checker = Checker(Profile.model_validate_json((folder / PROFILE_FILE).read_bytes()))
-            drafter = Drafter(Style.load(folder / STYLE_FILE), checker)
-            self._summarizers[source] = Decoder(folder), drafter
+            folder = self._folder / layout.SUMMARIZERS_FOLDER / source
+            self._summarizers[source] = _Summarizer(folder)
         return self._summarizers[source]
 
-    def _results(
-        self, reports: Sequence[Text], forced: str | None, *, traced: bool
+    def _rows(
+        self, reports: Sequence[Report], forced: str | None, *, traced: bool
     ) -> list[dict[str, Any]]:
+        only = forced or (self.sources[0] if len(self.sources) == 1 else None)
+        indices = defaultdict(list)
+        for at, source in enumerate([only] * len(reports) if only else self._router.route(reports)):
+            indices[source].append(at)
+        rows = {}
+        for source, own in indices.items():
+            drafted = self._draft([reports[at] for at in own], source, traced=traced)
+            rows.update(zip(own, drafted, strict=True))
+        return [rows[at] for at in range(len(reports))]
+
+    def _draft(
+        self, reports: Sequence[Report], source: str, *, traced: bool
+    ) -> list[dict[str, Any]]:
+        summarizer, settings = self._summarizer(source), self._settings
+        studies = self._read(reports, summarizer, predict=traced or settings.reranker == "far")
+        settled = [self._without_beams(study) for study in studies]
+        # A trace shows what the summarizer would have written, even where it isn't asked.
+        asked = [at for at, candidates in enumerate(settled) if traced or candidates is None]
+        texts = [self._input(reports[at]) for at in asked]
+        decoded = summarizer.decoder.decode(texts, settings.decoding) if texts else iter(())
+        numbers, rows = settings.list_numbers == "keep", []
+        for at, (study, candidates) in enumerate(zip(studies, settled, strict=True)):
+            beams = next(decoded) if at in asked else []
+            if candidates is None:
+                candidates = self._ranked(study, beams, verified=settings.check)
+            row = draft_row(study.report, source, study.selection, candidates, numbers)
+            if traced:
+                row |= self._trace(study, beams, candidates) | candidate_rows(candidates, numbers)
+            rows.append(row)
+        return rows
+
+    def _read(
+        self, reports: Sequence[Report], summarizer: _Summarizer, *, predict: bool
+    ) -> list[_Study]:
+        split = [split_findings(report.findings, report.addendum) for report in reports]
+        readings = self._reader.read(each.with_heading for sentences in split for each in sentences)
+        selections = [
+            select(report, read_passages(sentences, readings), summarizer.habits)
+            for report, sentences in zip(reports, split, strict=True)
+        ]
+        long = [each for found in selections for each in found.chosen if needs_a_line(each)]
+        lines = {}
+        if long and self._settings.check:
+            decoded = self._writer.decode([model_input(each.text) for each in long], _LINES)
+            lines = {
+                each: [text for text, _ in beams] for each, beams in zip(long, decoded, strict=True)
+            }
         predictions: list[list[bool]] = [[] for _ in reports]
-        if traced or self._settings.reranker == "far":
+        if predict:
             texts = [model_input(report.findings, report.background) for report in reports]
             predictions = (self._predictor.logits(texts) > 0).tolist()
-        results: list[dict[str, Any]] = [{} for _ in reports]
-        for source, places in self._by_source(reports, forced).items():
-            decoder, drafter = self._summarizer(source)
-            settled = {place: self._settled(drafter, reports[place]) for place in places}
-            # A trace shows what the summarizer would have written, even where it isn't asked.
-            asked = {at: self._input(reports[at]) for at in places if traced or not settled[at]}
-            decoded = decoder.decode([*asked.values()], self._settings.decoding)
-            for place in places:
-                report, predicted = reports[place], predictions[place]
-                beams = next(decoded) if place in asked else []
-                drafts = settled[place] or self._ranked(
-                    drafter, report, beams, predicted, check=self._settings.check
-                )
-                results[place] = self._result(report, source, best(drafts))
-                if traced:
-                    results[place] |= self._trace(drafter, report, beams, predicted, drafts)
-        return results
+        return [
+            _Study(
+                report, summarizer.style, found, Composer(report, found, self._reader, lines), of
+            )
+            for report, found, of in zip(reports, selections, predictions, strict=True)
+        ]
 
-    def _by_source(self, reports: Sequence[Text], forced: str | None) -> dict[str, list[int]]:
-        only = forced or (self.sources[0] if len(self.sources) == 1 else None)
-        places = defaultdict(list)
-        for place, source in enumerate(
-            [only] * len(reports) if only else self._router.route(reports)
-        ):
-            places[source].append(place)
-        return places
-
-    def _input(self, report: Text) -> str:
+    def _input(self, report: Report) -> str:
         return model_input(report.findings, report.background * self._manifest.use_background)
 
-    def _settled(self, drafter: Drafter, report: Text) -> list[Draft]:
+    def _without_beams(self, study: _Study) -> list[Candidate] | None:
+        """No candidate for a refusal, and the stock wordings for a sure normal; else None."""
         settings = self._settings
-        if settings.stock_threshold and settings.check and settings.reranker == "expectation":
-            return drafter.by_stock(report, settings.stock_threshold)
-        return []
+        if study.selection.refusal:
+            return []
+        if not (settings.stock_threshold and settings.check and settings.reranker == "expectation"):
+            return None
+        if study.selection.chosen:
+            return None
+        candidates = self._ranked(study, [], verified=True)
+        return candidates if best(candidates).score >= settings.stock_threshold else None
 
-    def _ranked(
-        self,
-        drafter: Drafter,
-        report: Text,
-        beams: Beams,
-        predicted: Sequence[bool],
-        *,
-        check: bool,
-    ) -> list[Draft]:
+    def _ranked(self, study: _Study, beams: Beams, *, verified: bool) -> list[Candidate]:
+        compose = study.composer.compose if verified else Impression.unverified
         if self._settings.reranker == "expectation":
-            return drafter.by_expectation(report, beams, check=check)
+            return by_expectation(beams, compose, study.report, study.style, stock=verified)
         if self._settings.reranker == "far":
-            return drafter.by_far(report, beams, predicted, check=check)
-        return drafter.in_beam_order(report, beams, check=check)
-
-    def _result(self, report: Text, source: str, chosen: Draft) -> dict[str, Any]:
-        impression = self._served(chosen)
-        evidence = [
-            {
-                "sentence": statement.text,
-                "origin": statement.origin,
-                "findings": [
-                    {"start": start, "end": end, "text": report.findings[start:end]}
-                    for start, end in statement.spans
-                ],
-            }
-            for statement in chosen.repaired.statements
-        ]
-        return {
-            "id": report.id,
-            "impression": impression,
-            "source": source,
-            "observations": dict(self._labeler.label([impression])[0]),
-            "evidence": evidence,
-        }
+            return by_far(beams, compose, study.predicted)
+        return in_beam_order(beams, compose)
 
     def _trace(
-        self,
-        drafter: Drafter,
-        report: Text,
-        beams: Beams,
-        predicted: Sequence[bool],
-        drafts: Sequence[Draft],
+        self, study: _Study, beams: Beams, candidates: Sequence[Candidate]
     ) -> dict[str, Any]:
-        chosen = best(drafts)
+        chosen = best(candidates) if candidates else Candidate("", Impression(()))
         return {
             "stages": {
                 "beam": beams[0][0],
-                "far": best(drafter.by_far(report, beams, predicted, check=False)).proposed,
-                "reranked": best(
-                    self._ranked(drafter, report, beams, predicted, check=False)
-                ).proposed,
+                "far": best(by_far(beams, Impression.unverified, study.predicted)).proposed,
+                "reranked": best(self._ranked(study, beams, verified=False)).proposed,
                 "checked": chosen.text(list_numbers=True),
                 "cleaned": chosen.text(list_numbers=False),
             },
-            "predicted": dict(zip(OBSERVATIONS, predicted, strict=True)),
-            "candidates": [
-                {
-                    "text": self._served(draft),
-                    "proposed": draft.proposed,
-                    "score": draft.score,
-                    "added": draft.repaired.added,
-                    "dropped": draft.repaired.dropped,
-                    "chosen": draft is chosen,
-                }
-                for draft in drafts
-            ],
-            "added": chosen.repaired.added,
-            "dropped": chosen.repaired.dropped,
+            "predicted": dict(zip(OBSERVATIONS, study.predicted, strict=True)),
+            "added": chosen.impression.added,
+            "dropped": chosen.impression.dropped,
         }
-
-    def _served(self, draft: Draft) -> str:
-        return draft.text(list_numbers=self._settings.list_numbers == "keep")
 
 
 def _cleaned(reports: Sequence[Text]) -> list[Report]:
     """As the readers would leave them, so every interface gives the same impression."""
-    return [Report(r.id, clean_text(r.findings), clean_text(r.background)) for r in reports]
+    return [
+        Report(
+            each.id,
+            clean_text(each.findings),
+            clean_text(each.background),
+            addendum=clean_text(each.addendum),
+            modality=each.modality,
+            body_part=each.body_part,
+        )
+        for each in reports
+    ]

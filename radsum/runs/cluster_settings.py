@@ -15,6 +15,8 @@ TrainingStep = Literal[
     "search",
     "train_base_summarizer",
     "train_source_summarizer",
+    "train_reader",
+    "train_writer",
     "train_predictor",
     "train_router",
 ]

@@ -12,8 +12,10 @@ from ..training.search_settings import SearchSettings
 from ..training.settings import (
     PredictorSettings,
     PretrainSettings,
+    ReaderSettings,
     RouterSettings,
     SummarizerSettings,
+    WriterSettings,
 )
 
 
@@ -24,6 +26,8 @@ class RunSettings(Frozen):
     pretrain: PretrainSettings = PretrainSettings()
     search: SearchSettings = SearchSettings()
     summarizer: SummarizerSettings = SummarizerSettings()
+    reader: ReaderSettings = ReaderSettings()
+    writer: WriterSettings = WriterSettings()
     predictor: PredictorSettings = PredictorSettings()
     router: RouterSettings = RouterSettings()
     ensemble: EnsembleSettings = EnsembleSettings()

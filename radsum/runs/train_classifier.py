@@ -1,4 +1,4 @@
-"""The step that the predictor and the router share."""
+"""The step that the reader, the predictor and the router share."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -6,7 +6,7 @@ from ..data.dataset import SourceSplits
 from ..registry.refs import ModelRef
 from ..training.base_model import find_base_model
 from ..training.job import Classify
-from .fitting import Lesson, fit_part, split_digests
+from .fitting import Judge, Lesson, fit_part, split_digests
 from .run import Run, Step, run_step
 
 
@@ -20,6 +20,7 @@ def train_classifier(
     train: Iterable[object],
     validation: Iterable[object],
     labelling: Mapping[str, str],
+    judge: Judge = lambda trained: [],
 ) -> ModelRef:
     """`module` makes the rows from the splits of `sources`; `labelling` names their labels."""
     settings, seed = objective.settings, run.settings.seed
@@ -30,7 +31,9 @@ def train_classifier(
     def work(step: Step) -> ModelRef:
         lesson = Lesson(objective, base.folder, seed, train, validation)
         facts = {"base_model": settings.base_model, **origin}
-        return fit_part(step, f"radsum-{name}", lesson, trained_on=trained_on, facts=facts)
+        return fit_part(
+            step, f"radsum-{name}", lesson, trained_on=trained_on, facts=facts, judge=judge
+        )
 
     return run_step(
         run,

@@ -6,7 +6,14 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ..schema import Frozen
-from .settings import PredictorSettings, PretrainSettings, RouterSettings, SummarizerSettings
+from .settings import (
+    PredictorSettings,
+    PretrainSettings,
+    ReaderSettings,
+    RouterSettings,
+    SummarizerSettings,
+    WriterSettings,
+)
 
 JOB_FILE = "job.json"
 TRAIN_FILE = "train.jsonl"
@@ -25,17 +32,17 @@ class Denoise(Frozen):
 
 
 class Summarize(Frozen):
-    """A row is an input text and its impression."""
+    """A row is an input text and what to write for it."""
 
     kind: Literal["summarize"] = "summarize"
-    settings: SummarizerSettings
+    settings: SummarizerSettings | WriterSettings
 
 
 class Classify(Frozen):
     """A row is a text and its class, or, with positive weights, its flag for each class."""
 
     kind: Literal["classify"] = "classify"
-    settings: PredictorSettings | RouterSettings
+    settings: PredictorSettings | RouterSettings | ReaderSettings
     classes: int
     positive_weights: tuple[float, ...] | None = None
 

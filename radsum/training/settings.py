@@ -2,7 +2,14 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from ..schema import Frozen
 
@@ -87,22 +94,46 @@ class PretrainSettings(TrainingSettings):
         return self
 
 
-class SummarizerSettings(TrainingSettings):
+class Seq2SeqSettings(TrainingSettings):
+    learning_rate: PositiveFloat = 1e-4
+    label_smoothing: float = Field(0.0, ge=0, lt=1)
+    input_tokens: int = Field(512, ge=8)
+    output_tokens: int = Field(256, ge=4)
+
+
+class SummarizerSettings(Seq2SeqSettings):
     base_model: str = Field(BART_BASE, description="The start when pretraining is off.")
     epochs: PositiveFloat = 4
     further_epochs: PositiveFloat = Field(3, description="For each copy of the base summarizer.")
-    learning_rate: PositiveFloat = 1e-4
-    label_smoothing: float = Field(0.0, ge=0, lt=1)
     fit_on: Literal["train", "train+validation", "all"] = "train"
     use_background: bool = True
-    input_tokens: int = Field(512, ge=8)
-    output_tokens: int = Field(128, ge=4)
+
+
+class WriterSettings(Seq2SeqSettings):
+    base_model: str = BART_BASE
+    epochs: PositiveFloat = 2
+    batch_size: PositiveInt = 32
 
 
 class ClassifierSettings(TrainingSettings):
     base_model: str = SMALL_ENCODER
     learning_rate: PositiveFloat = 2e-4
     input_tokens: int = Field(256, ge=8)
+
+
+class ReaderSettings(ClassifierSettings):
+    epochs: PositiveFloat = 3
+    batch_size: PositiveInt = 32
+    input_tokens: int = Field(128, ge=16)
+    examples: str | None = Field(None, description="A table of the team's own labelled sentences.")
+    sentences_per_source: NonNegativeInt = 1500
+    least_recall: float = Field(
+        0.9, ge=0, le=1, description="Of held-out urgent sentences, and of normal ones."
+    )
+
+    def learning(self, *unused: str) -> dict[str, object]:
+        """The examples count by their content, wherever their file lies."""
+        return super().learning("examples", *unused)
 
 
 class PredictorSettings(ClassifierSettings):

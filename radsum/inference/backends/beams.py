@@ -20,9 +20,9 @@ class Beam(NamedTuple):
 class Search:
     """One report's search. Its caller runs the model, and so can run several in step."""
 
-    def __init__(self, settings: DecodingSettings) -> None:
+    def __init__(self, settings: DecodingSettings, max_tokens: int) -> None:
         self.live = [Beam((), 0.0)]
-        self._settings = settings
+        self._settings, self._max_tokens = settings, max_tokens
         self._finished: list[Beam] = []
         self._banned: list[list[int]] = [[]]
 
@@ -36,7 +36,7 @@ class Search:
         settings, grown, parents = self._settings, list[Beam](), []
         for rank, (parent, token, total) in enumerate(self._best(choices)):
             beam = Beam((*self.live[parent].tokens, token), total)
-            if token != END and len(beam.tokens) < settings.max_tokens:
+            if token != END and len(beam.tokens) < self._max_tokens:
                 if len(grown) < settings.beams:
                     grown.append(beam)
                     parents.append(parent)

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from .beams import END, Beam, Search
 from .inputs import token_ids
-from .runtime import cores, limited_tokenizer
+from .runtime import cores, limited_tokenizer, limits
 from .settings import DecodingSettings
 
-READER_FILE, WRITER_FILE = "reader.onnx", "writer.onnx"
+ENCODER_FILE, DECODER_STEP_FILE = "encoder.onnx", "decoder_step.onnx"
 EMBEDDINGS_FILE = "embeddings.npy"
 SHARED_TOKENS_FILE = "shared_tokens.npy"
 
@@ -57,7 +57,9 @@ class Decoder:
 
     def __init__(self, folder: Path) -> None:
         self._tokenizer = limited_tokenizer(folder)
-        self._read, self._write = _Session(folder / READER_FILE), _Session(folder / WRITER_FILE)
+        self._max_tokens = limits(folder)["output_tokens"]
+        self._encoder = _Session(folder / ENCODER_FILE)
+        self._decoder_step = _Session(folder / DECODER_STEP_FILE)
         self._embeddings = np.load(folder / EMBEDDINGS_FILE, mmap_mode="r")
         self._start, self._end = map(self._tokenizer.token_to_id, ("<s>", "</s>"))
         self._shared = [self._end, *np.load(folder / SHARED_TOKENS_FILE).tolist()]
@@ -67,6 +69,8 @@ class Decoder:
         self, texts: Sequence[str], settings: DecodingSettings
     ) -> Iterator[list[Hypothesis]]:
         """Each text's hypotheses in beam order. Later texts are decoded while the caller works."""
+        if not texts:
+            return
         groups = _groups([*map(self._tokens, texts)])
         with ThreadPoolExecutor(cores()) as pool:
             for decoded in pool.map(lambda group: self._decode(group, settings), groups):
@@ -74,12 +78,12 @@ class Decoder:
 
     def _decode(self, texts: Sequence[_Text], settings: DecodingSettings) -> list[list[Hypothesis]]:
         sources, owns = zip(*texts, strict=True)
-        readings = (self._read(self._embed([each]), np.arange(len(each))) for each in sources)
+        readings = (self._encoder(self._embed([each]), np.arange(len(each))) for each in sources)
         memory = [np.concatenate(parts, axis=2) for parts in zip(*readings, strict=True)]
         vocabulary = self._shared_columns, self._embed(list(chain(*owns)))
         allowed = [self._shared + own for own in owns]
         read, own = _spans(map(len, sources)), _spans(map(len, owns))
-        searches = [Search(settings) for _ in texts]
+        searches = [Search(settings, settings.max_tokens or self._max_tokens) for _ in texts]
         past = [part[:, :, :0] for part in memory]
         tokens, parents = [[self._end, self._start]] * len(texts), [0] * len(texts)
         while going := [place for place, search in enumerate(searches) if search.live]:
@@ -89,7 +93,7 @@ class Decoder:
             beams = _spans([*(len(searches[place].live) for place in going), *[1] * spare])
             owners = going + going[:spare]
             wanted = max(searches[place].wanted for place in going)
-            scores, places, *past = self._write(
+            scores, places, *past = self._decoder_step(
                 self._embed(tokens),
                 past[0].shape[2] + np.arange(len(tokens[0])),
                 *vocabulary,

@@ -28,7 +28,7 @@ def load_tokenizer(folder: Path, max_tokens: int | None = None) -> Tokenizer:
     tokenizer.no_padding()
     tokenizer.no_truncation()
     if max_tokens:
-        tokenizer.enable_truncation(max_tokens)
+        tokenizer.enable_truncation(max_tokens, stride=max_tokens // 4)
     # "</s>" in a report is text, not a control token.
     tokenizer.encode_special_tokens = True
     return tokenizer

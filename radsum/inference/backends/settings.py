@@ -11,5 +11,7 @@ class DecodingSettings(Frozen):
         3, description="A beam this far below the best, in log probability, is dropped."
     )
     length_penalty: float = 0.8
-    max_tokens: PositiveInt = 64
+    max_tokens: PositiveInt | None = Field(
+        None, description="By default what the source's own longest impressions need."
+    )
     no_repeat_ngram: NonNegativeInt = 4

@@ -1,4 +1,4 @@
-"""The text classifier behind the observation predictor and the source router."""
+"""The text classifier behind the reader, the observation predictor and the source router."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -37,7 +37,8 @@ class LabelledTexts:
 class TextClassifier(nn.Module):
     """Linear heads on an encoder's first token. Gives the summed loss and the logits.
 
-    With `positive_weights` each head is its own yes-or-no question; without, one class wins.
+    With `positive_weights` each head is its own yes-or-no question, and a negative label
+    means that the answer is not known. Without, one class wins.
     """
 
     def __init__(
@@ -81,7 +82,7 @@ class TextClassifier(nn.Module):
             return functional.cross_entropy(logits, labels, reduction="sum"), logits
         weights = torch.tensor(self._positive_weights, device=device)
         loss = functional.binary_cross_entropy_with_logits(
-            logits, labels, pos_weight=weights, reduction="sum"
+            logits, labels.clamp(min=0), (labels >= 0).float(), pos_weight=weights, reduction="sum"
         )
         return loss, logits
 

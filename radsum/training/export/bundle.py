@@ -6,11 +6,12 @@ from pathlib import Path
 
 from ...inference import loader
 from ...inference.bundle import LOADER_FILE
-from ...inference.check.profile import learn_profile
 from ...inference.familiarity import Familiarity
-from ...inference.layout import FAMILIARITY_FILE, MANIFEST_FILE, PROFILE_FILE, STYLE_FILE, Manifest
+from ...inference.layout import FAMILIARITY_FILE, HABITS_FILE, MANIFEST_FILE, STYLE_FILE, Manifest
 from ...inference.ranking.style import Style
+from ...inference.read import Reader
 from ...report import Report
+from .habits import learn_habits
 
 _PACKAGE = Path(__file__).parents[2]
 CARRIED_CODE = ("inference", "cleaning.py", "errors.py", "report.py", "schema.py")
@@ -29,7 +30,7 @@ def write_code(bundle: Path, manifest: Manifest) -> None:
     (bundle / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2))
 
 
-def write_source_knowledge(folder: Path, reports: Sequence[Report]) -> None:
-    (folder / PROFILE_FILE).write_text(learn_profile(reports).model_dump_json(), encoding="utf-8")
+def write_source_knowledge(folder: Path, reports: Sequence[Report], reader: Reader) -> None:
+    learn_habits(reports, reader).save(folder / HABITS_FILE)
     (folder / FAMILIARITY_FILE).write_text(Familiarity.learn(reports).model_dump_json())
     Style.learn(reports).save(folder / STYLE_FILE)

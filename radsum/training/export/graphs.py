@@ -21,7 +21,7 @@ _ACTIVATIONS = {"gelu": ("Gelu", _FUSED), "gelu_new": ("FastGelu", _FUSED), "rel
 _Piece = Callable[[str, str, int], str]  # One report's part of a value, by its spans and an axis.
 
 
-def reader_graph(bart: Any) -> bytes:
+def encoder_graph(bart: Any) -> bytes:
     """From a report's embedded tokens to the keys and values that each decoder layer reads."""
     graph, encoder = _Graph(bart.config), bart.model.encoder
     hidden = graph.embed(encoder)
@@ -39,7 +39,7 @@ def reader_graph(bart: Any) -> bytes:
     return graph.finish(memory)
 
 
-def writer_graph(bart: Any) -> bytes:
+def decoder_step_graph(bart: Any) -> bytes:
     """Gives each beam's likeliest next tokens, for several reports at once, and its keys.
 
     Only the work on one row at a time is shared, which reads the weights once for all. The rest

@@ -211,7 +211,8 @@ class ClassifyTask:
         losses, logits = zip(*map(forward, batches), strict=True)
         scores, labels = torch.cat(logits).cpu(), torch.cat([batch.labels for batch in batches])
         if self._flags:
-            truth, guess = labels > 0, scores > 0
+            truth = labels > 0
+            guess = torch.where(labels < 0, truth, scores > 0)
         else:
             classes = torch.arange(scores.shape[1])
             truth, guess = labels[:, None] == classes, scores.argmax(1, keepdim=True) == classes

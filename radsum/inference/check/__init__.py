@@ -1,1 +1,0 @@
-"""The faithfulness check: an impression neither drops nor invents a serious finding."""

@@ -1,0 +1,92 @@
+"""A report's sentences, each with what the reader and the rules make of it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from .clinical.mentions import Mention, find_mentions
+from .read import Reading
+from .split import Sentence
+
+_CORRECTS = re.compile(
+    r"\b(?:correct(?:ion|ed)|errat|error|erroneous|incorrect|mistak|should (?:read|be|have)|typo"
+    r"|rather than|instead|actually|in fact|not (?:on |in )?the|is (?:on|in|at) the)",
+    re.I,
+)
+_SETTLED = frozenset({"old", "stable"})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Passage:
+    sentence: Sentence
+    reading: Reading
+
+    @property
+    def text(self) -> str:
+        return self.sentence.with_heading
+
+    @cached_property
+    def findings(self) -> tuple[Mention, ...]:
+        """Those that the rules find named and not plainly denied."""
+        return tuple(mention for mention in find_mentions(self.text) if mention.asserted)
+
+    @cached_property
+    def names_serious(self) -> bool:
+        """The rules' second opinion."""
+        return any(each.tier == "serious" for each in self.findings)
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether "no acute finding" can be said beside it."""
+        if self.reading.significant < 0.5 and not self.names_serious:
+            return True
+        return bool(self.findings) and all(
+            each.changes & _SETTLED and self.reading.urgent < 0.5
+            if each.tier in ("serious", "acute")
+            else not each.changes & {"new", "worse", "acute"} and self.reading.urgent < 0.5
+            for each in self.findings
+        )
+
+    @property
+    def corrects(self) -> bool:
+        denies = any(each.status == "absent" for each in find_mentions(self.text))
+        return self.sentence.in_addendum and (denies or bool(_CORRECTS.search(self.text)))
+
+
+def read_passages(sentences: Sequence[Sentence], readings: Mapping[str, Reading]) -> list[Passage]:
+    return [Passage(each, readings[each.with_heading]) for each in sentences]
+
+
+def corrections(passages: Sequence[Passage]) -> dict[Passage, list[Passage]]:
+    """Each correcting sentence of an addendum, with the sentences that it wholly replaces."""
+    found = {}
+    for later in passages:
+        if later.corrects:
+            replaced = [
+                each
+                for each in passages
+                if not each.sentence.in_addendum
+                and each.findings
+                and all(_is_corrected(mention, later) for mention in each.findings)
+            ]
+            # Of two sentences on one kind of finding, it can't be told which was wrong.
+            if replaced or _CORRECTS.search(later.text):
+                found[later] = replaced if len(replaced) == 1 else []
+    return found
+
+
+def _is_corrected(earlier: Mention, later: Passage) -> bool:
+    """A denial on another side, level or organ corrects nothing."""
+    return any(
+        each.finding == earlier.finding
+        and (
+            each.asserted
+            or (
+                (each.sides <= earlier.sides and each.levels <= earlier.levels)
+                and each.anatomy <= earlier.anatomy
+                and not each.changes
+            )
+        )
+        for each in find_mentions(later.text)
+    )

@@ -1,0 +1,109 @@
+"""Chooses the sentences that the impression must state, and those to leave for review."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..report import Report
+from .habits import Habits
+from .passages import Passage, corrections
+
+Reason = Literal["left out", "doubtful", "not assessed", "unreadable", "corrected"]
+
+# Chosen by cross-validation on training reports.
+_LIKELY = 0.5
+_DOUBTFUL = 0.1
+_URGENT = 0.5
+_CHANCE_IF_SIGNIFICANT = 0.3
+_CHANCE_IF_MINOR = 0.5
+
+NO_FINDING = "no readable finding"
+NOT_ALL_READ = "a sentence is cut off or not in English, and the others name no finding"
+
+
+@dataclass(frozen=True, repr=False)
+class Selection:
+    passages: Sequence[Passage]
+    chosen: Sequence[Passage]  # Most important first.
+    concerns: dict[Passage, Reason]  # Each goes into `review` unless the impression states it.
+    refusal: str = ""
+
+    @property
+    def standing(self) -> list[Passage]:
+        """The sentences that tell of something abnormal, and that no addendum has corrected."""
+        return [each for each, reason in self.concerns.items() if reason == "left out"]
+
+    @property
+    def is_whole(self) -> bool:
+        """Everything was read and could be assessed."""
+        return not {"not assessed", "unreadable"} & set(self.concerns.values())
+
+
+def candidates_of(passages: Sequence[Passage]) -> list[Passage]:
+    """What the reader finds abnormal, and what the rules won't let it call normal."""
+    return [
+        each
+        for each in passages
+        if (
+            each.reading.unreadable < _LIKELY
+            and (each.reading.abnormal >= _LIKELY or each.reading.significant >= _DOUBTFUL * 2)
+        )
+        or each.names_serious
+    ]
+
+
+def select(report: Report, passages: Sequence[Passage], habits: Habits) -> Selection:
+    corrected = corrections(passages)
+    replaced = {each for earlier in corrected.values() for each in earlier}
+    candidates = candidates_of([each for each in passages if each not in replaced])
+    chances = dict(zip(candidates, habits.chances(report, candidates), strict=True))
+    concerns: dict[Passage, Reason] = {}
+    for each in passages:
+        if reason := "corrected" if each in replaced else _concern(each, each in chances):
+            concerns[each] = reason
+
+    chosen = [each for each in candidates if _is_required(each, chances[each])]
+    if not chosen:
+        chosen = _in_place_of_normal(passages, chances, concerns)
+    chosen.sort(key=lambda each: (each.reading.urgent < _URGENT, -chances.get(each, 0)))
+    chosen += [each for each in corrected if each not in chosen]
+
+    refusal = ""
+    if not chosen:
+        unread = "unreadable" in concerns.values()
+        if unread or not _calls_something_normal(passages):
+            refusal = NOT_ALL_READ if unread and len(passages) > 1 else NO_FINDING
+    return Selection(passages, chosen, concerns, refusal)
+
+
+def _concern(passage: Passage, is_candidate: bool) -> Reason | None:
+    reading = passage.reading
+    if is_candidate:
+        return "left out"
+    if reading.unreadable >= _LIKELY:
+        return "unreadable"
+    if reading.limited >= _LIKELY:
+        return "not assessed"
+    return "doubtful" if reading.abnormal >= _DOUBTFUL or passage.findings else None
+
+
+def _is_required(passage: Passage, chance: float) -> bool:
+    if passage.reading.urgent >= _URGENT:
+        return True
+    significant = passage.reading.significant >= _LIKELY or passage.names_serious
+    return chance >= (_CHANCE_IF_SIGNIFICANT if significant else _CHANCE_IF_MINOR)
+
+
+def _in_place_of_normal(
+    passages: Sequence[Passage], chances: dict[Passage, float], concerns: dict[Passage, Reason]
+) -> list[Passage]:
+    """With nothing to report, whatever keeps the study from being called normal."""
+    objections = [each for each in chances if not each.is_quiet]
+    objections += [each for each, reason in concerns.items() if reason == "not assessed"]
+    if objections or (_calls_something_normal(passages) and "unreadable" not in concerns.values()):
+        return objections
+    return list(chances)
+
+
+def _calls_something_normal(passages: Sequence[Passage]) -> bool:
+    return any(each.reading.normal >= _LIKELY for each in passages)

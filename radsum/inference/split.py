@@ -1,0 +1,144 @@
+"""Splits findings into whole sentences, each with the headings above it (organ, level, side)."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from .clinical.mentions import regions
+from .clinical.sentences import split_sentences
+from .clinical.terms import terms
+
+_LABEL = re.compile(r"[\s*•-]*([^\W_][^:\n.]{0,60}):(?!\d\d\b)[ \t]*(\n?)[\s*•-]*")
+_BARE = re.compile(r"[\w ,/&-]{1,40}")
+_ADDENDUM = re.compile(r"\W*(?:addendum|correction|erratum|amendment)\b", re.I)
+# Such a sentence means nothing without the one before it.
+_LEANS = re.compile(
+    r"(?:It|Its|They|Their|Both (?:are|have)|(?:This|These|That|Those|The (?:left|right|latter))"
+    r" (?:is|are|was|were|ha(?:s|ve)|m(?:ay|ight)|c(?:an|ould)|now|likely|measures?|appears?"
+    r"|remains?|represents?|suggests?))\b",
+    re.I,
+)
+_MOST_JOINED_CHARACTERS = 600
+_PLACE = frozenset({"anatomy", "side", "level"})
+_IN_BARE_HEADING = _PLACE | {"zone", "joiner"}
+_IN_HEADING = _IN_BARE_HEADING | {"filler", "unknown", "number", "quality"}
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Sentence:
+    start: int
+    end: int
+    text: str
+    heading: str = ""
+    in_addendum: bool = False
+
+    @property
+    def with_heading(self) -> str:
+        return f"{self.heading}: {self.text}" if self.heading else self.text
+
+
+class _Heading(NamedTuple):
+    text: str
+    own_line: bool
+    anatomy: frozenset[str]
+    sides: frozenset[str]
+    levels: frozenset[str]
+
+    @property
+    def shape(self) -> tuple[bool, ...]:
+        """Headings of one shape are siblings."""
+        return self.text.isupper() and not self.levels, self.own_line, bool(self.anatomy)
+
+
+def split_findings(findings: str, addendum: str = "") -> list[Sentence]:
+    """Offsets are into `findings`, which ends with the addendum if there is one."""
+    addendum_start = len(findings) - len(addendum) if findings.endswith(addendum) else len(findings)
+    sentences: list[Sentence] = []
+    stack: list[_Heading] = []
+    headed, last_end = False, 0
+    for start, end, item in _items(findings):
+        if isinstance(item, _Heading):
+            stack, headed = [*stack, item] if headed else _after(stack, item), True
+            continue
+        if not headed and "\n" in findings[last_end:start]:
+            stack = [each for each in stack if each.own_line]
+        if _ADDENDUM.match(item):
+            addendum_start = min(addendum_start, start)
+        if (start >= addendum_start > last_end - 1 and not headed) or _LABEL.match(item):
+            stack = stack if headed else [each for each in stack if each.own_line]
+        sentence = Sentence(
+            start, end, item, _heading_of(item, stack, headed), start >= addendum_start
+        )
+        if sentences and not headed and _leans_on(sentence, sentences[-1]):
+            before = sentences.pop()
+            sentence = replace(before, end=end, text=f"{before.text.rstrip('.')}. {item}")
+        sentences.append(sentence)
+        headed, last_end = False, end
+    return sentences
+
+
+def _items(findings: str) -> Iterator[tuple[int, int, "str | _Heading"]]:
+    spans = split_sentences(findings)
+    for start, end in spans:
+        while (label := _LABEL.match(findings, start, end)) and label.end() < end:
+            if not (heading := _heading(label[1], bool(label[2]), _IN_HEADING)):
+                break
+            yield start, label.end(), heading
+            start = label.end()
+        text = " ".join(findings[start:end].split())
+        alone = findings[start - 1 : start] in ("", "\n") and findings[end : end + 1] == "\n"
+        bare = alone and _BARE.fullmatch(text) and _heading(text, True, _IN_BARE_HEADING)
+        yield start, end, bare or text
+
+
+def _heading(text: str, own_line: bool, allowed: frozenset[str]) -> _Heading | None:
+    """Only a name of a place. "Pneumothorax: none" is a sentence."""
+    kinds = {term.kind for term in terms(text)}
+    if kinds & _PLACE and kinds <= allowed:
+        return _Heading(text.strip(), own_line, *_places(text))
+    return None
+
+
+def _places(text: str) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
+    anatomy, sides, levels = (
+        frozenset(term.value for term in terms(text) if term.kind == kind)
+        for kind in ("anatomy", "side", "level")
+    )
+    return anatomy, sides, levels
+
+
+def _after(stack: list[_Heading], heading: _Heading) -> list[_Heading]:
+    """The headings in force after one that follows a sentence."""
+    shapes = [each.shape for each in stack]
+    if heading.shape in shapes:
+        return [*stack[: shapes.index(heading.shape)], heading]
+    if heading.anatomy:
+        return [heading]
+    return [*(each for each in stack if each.anatomy and not each.sides), heading]
+
+
+def _heading_of(text: str, stack: list[_Heading], headed: bool) -> str:
+    """The headings that tell what the sentence does not. Its own side or organ overrules them."""
+    anatomy, sides, levels = _places(text)
+    kept: list[str] = []
+    for heading in reversed(stack):
+        # A sentence further down may have moved on to another organ without a new heading.
+        names_organ = bool(regions(anatomy)) and not (headed and not kept)
+        if (
+            (heading.anatomy and not heading.anatomy & anatomy and not names_organ)
+            or (heading.sides and not sides)
+            or (heading.levels and not heading.levels <= levels and (headed or len(levels) < 2))
+        ):
+            shouted = heading.text.isupper() and not heading.levels
+            kept.append(heading.text.capitalize() if shouted else heading.text)
+            anatomy, sides = anatomy | heading.anatomy, sides | heading.sides
+    return ", ".join(reversed(kept))
+
+
+def _leans_on(sentence: Sentence, before: Sentence) -> bool:
+    return (
+        bool(_LEANS.match(sentence.text))
+        and sentence.in_addendum == before.in_addendum
+        and sentence.end - before.start <= _MOST_JOINED_CHARACTERS
+    )
