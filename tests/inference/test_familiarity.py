@@ -19,6 +19,6 @@ def test_a_word_is_kept_only_when_five_patients_share_it():
     def marked(word, patients):
         return [replace(REPORTS[0], findings=word, patient_id=f"p{n % patients}") for n in range(9)]
 
-    terms = Familiarity.learn([*REPORTS, *marked("rare", 4), *marked("shared", 5)]).terms
-    assert "shared" in terms
-    assert "rare" not in terms
+    terms = Familiarity.learn([*REPORTS, *marked("splenic", 4), *marked("hepatic", 5)]).terms
+    assert "hepatic" in terms
+    assert "splenic" not in terms

@@ -2,7 +2,8 @@
 
 Radiologists dictate from personal templates, so the wording of the findings gives away the wording
 of the impression. A ridge regression learns this. It equals a weighted vote of similar training
-reports, yet keeps only weights between terms that at least five patients share.
+reports, yet keeps only weights between the terms that `shared_terms` allows. These are stored as
+text, which can be inspected: a hash would hide no name from someone with a list of names to try.
 """
 
 import re
@@ -21,6 +22,7 @@ from ..clinical.sentences import split_sentences
 from ..clinical.words import bigrams, shared_terms, words
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
+_NORMAL = re.compile(r"\b(?:no|not|nothing|without|negative|normal|unremarkable|clear)\b", re.I)
 _LONGEST_CUE = 3
 _RIDGE = 0.4
 TYPICAL_WORDS = 8
@@ -58,7 +60,10 @@ def _commonest(counts: Mapping[str, int], most: int) -> list[str]:
 
 
 def _wording(report: Report) -> list[str]:
-    return [tidy(report.impression).rstrip(". ") + "."]
+    """It is offered for other patients, so each of its sentences must call something normal."""
+    text = tidy(report.impression).rstrip(". ") + "."
+    normal = [_NORMAL.search(text, start, end) for start, end in split_sentences(text)]
+    return [text] if normal and all(normal) else []
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,7 +73,7 @@ class Style:
     terms: Sequence[str]
     weights: NDArray[Any]  # By cue and term; the last column is for a term that is always there.
     usual: NDArray[Any]  # The mean of each column.
-    wordings: Sequence[str]  # Whole impressions that many patients share.
+    wordings: Sequence[str]  # Whole normal impressions that many patients share.
 
     @classmethod
     def learn(cls, reports: Sequence[Report]) -> "Style":
