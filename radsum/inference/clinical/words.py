@@ -33,11 +33,11 @@ def shared_terms(
     `terms_of` must read only the report that it is given: it is also asked about a copy without
     identifiers, and a term must be in both.
     """
-    read = [(report, *_deidentified(report)) for report in reports]
-    uses = Counter(each for _, _, identifiers in read for each in identifiers)
+    read = [(each, _deidentified(each)) for each in reports]
+    uses = Counter(each for _, (_, identifiers) in read for each in identifiers)
     counted: defaultdict[tuple[str, str], set[Term]] = defaultdict(set)
     counts: Counter[Term] = Counter()
-    for report, safe, identifiers in read:
+    for report, (safe, identifiers) in read:
         terms = set(terms_of(report))
         if safe != report:
             terms.intersection_update(terms_of(safe))
