@@ -50,7 +50,7 @@ def step(run, name, work, result=int, **given):
     return run_step(
         run,
         name,
-        **{"settings": {}, "inputs": {}, "code": ["errors.py"]} | given,
+        **{"settings": {}, "inputs": {}, "code": ["radsum.errors"]} | given,
         result=result,
         work=work,
     )

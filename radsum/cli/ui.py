@@ -14,6 +14,7 @@ from ..storage.workspace import home_folder
 @click.option("--port", default=5000, show_default=True, type=click.IntRange(1, 65535))
 def ui(port: int) -> None:
     """Open MLflow's UI on the runs and models, for this machine only."""
+    from ..registry.relocation import ARTIFACTS
     from ..registry.store import Store
     from ..server.sockets import listen
 
@@ -28,7 +29,7 @@ def ui(port: int) -> None:
     options = ["--host=127.0.0.1", f"--port={port}", "--workers=1", "--no-serve-artifacts"]
     settings = {
         "MLFLOW_BACKEND_STORE_URI": store.uri,
-        "MLFLOW_DEFAULT_ARTIFACT_ROOT": home_folder("artifacts").as_uri(),
+        "MLFLOW_DEFAULT_ARTIFACT_ROOT": home_folder(ARTIFACTS).as_uri(),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # Saves nine processes.
         "PYTHONSAFEPATH": "1",
     }

@@ -1,45 +1,62 @@
 """A model's files in MLflow's artifact store, put and got with as few copies as can be."""
 
+import fcntl
 import importlib.metadata
+import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from ..errors import RadsumError
 from ..storage import digests
-from ..storage.workspace import MissingError, disk_errors, home_folder
+from ..storage.workspace import MissingError, disk_errors, home_folder, home_path
 from . import pyfunc_model
 from .pyfunc_model import FILES
+from .relocation import ARTIFACTS, local_path
 from .store import Store
 
 CACHE = "cache"
 SCRATCH = "scratch"
+_LOCK = ".lock"
 _REQUIREMENTS = ("mlflow", "ctranslate2", "numpy", "onnxruntime", "pydantic", "tokenizers")
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """Private, and on the embedded store's own disk, so that files can be linked into it."""
-    parent = home_folder(SCRATCH)
-    with disk_errors(parent):
-        folder = tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True)
-    with folder as name:
-        yield Path(name)
+    """Private, and on the embedded store's own disk, so that files can be linked into it.
+
+    A lock beside it is held for as long as its process lives, however that ends.
+    """
+    folder = home_folder(SCRATCH) / os.urandom(8).hex()
+    with ExitStack() as cleanup:
+        with disk_errors(folder.parent):
+            lock = cleanup.enter_context(folder.with_suffix(_LOCK).open("xb"))
+            cleanup.callback(remove_scratch, folder)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            folder.mkdir(mode=0o700)
+        yield folder
 
 
-def local_path(uri: str) -> Path | None:
-    parts = urlsplit(uri)
-    return Path(url2pathname(parts.path)) if parts.scheme in ("", "file") else None
+def abandoned_scratch() -> Iterator[Path]:
+    """The folders of killed processes. They may hold reports as plain text."""
+    for folder in sorted((home_path() / SCRATCH).glob("*/")):
+        with disk_errors(folder.parent), suppress(BlockingIOError):
+            with suppress(FileNotFoundError), folder.with_suffix(_LOCK).open("r+b") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            yield folder
+
+
+def remove_scratch(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        folder.with_suffix(_LOCK).unlink()
 
 
 def put_files(store: Store, uri: str, files: Mapping[str, Path]) -> None:
     """On a local store, files that radsum owns are linked rather than copied."""
-    root, repository = local_path(uri), store.artifacts(uri)
-    ours = (home_folder(SCRATCH), home_folder("artifacts"))
+    root, repository = local_path(store.located(uri)), store.artifacts(uri)
+    ours = (home_folder(SCRATCH), home_folder(ARTIFACTS))
     for name, source in files.items():
         if root is None:
             repository.log_artifact(str(source), name.rpartition("/")[0] or None)
@@ -70,7 +87,7 @@ def read_bytes(store: Store, uri: str, name: str) -> bytes:
 @contextmanager
 def opened(store: Store, uri: str, name: str = "") -> Iterator[Path]:
     """A stored file or folder: where it lies, or else downloaded for a while. It may be absent."""
-    if root := local_path(uri):
+    if root := local_path(store.located(uri)):
         yield root / name
         return
     repository = store.artifacts(uri)

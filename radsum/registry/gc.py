@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..progress import say
 from ..storage.workspace import BLOBS, COLLECTING, PARTIAL, MissingError, Stored, home_path
-from .artifacts import CACHE, SCRATCH
+from .artifacts import CACHE, abandoned_scratch, remove_scratch
 from .ledger import Ledger
 from .models import (
     FREED_TAG,
@@ -123,7 +124,7 @@ class _Survey:
     def _weights(self) -> Iterator[tuple[set[str], Garbage]]:
         """Found by run, since a killed step may have stored a model that has no version."""
         store = self._store
-        by_uri = {version.source: ref for ref, version in self._versions.items()}
+        by_uri = {store.located(str(each.source)): ref for ref, each in self._versions.items()}
         search = partial(store.client.search_runs, [store.experiment_id])
         runs: list[Run] = every_page(partial(search, run_view_type=_DELETED_TOO))
         for run in runs:
@@ -131,7 +132,7 @@ class _Survey:
             if not identity or identity in self._used or REUSED_TAG in run.data.tags:
                 continue
             for folder in store.artifacts(run.info.artifact_uri).list_artifacts(""):
-                uri = f"{run.info.artifact_uri}/{folder.path}"
+                uri = store.located(f"{run.info.artifact_uri}/{folder.path}")
                 ref = by_uri.get(uri)
                 if not folder.is_dir or (ref and ref.digest in self._kept):
                     continue
@@ -150,13 +151,15 @@ class _Survey:
         return sum(self._size(uri, f.path) if f.is_dir else f.file_size or 0 for f in listed)
 
     def _local_folders(self) -> Iterator[Garbage]:
-        for kind, parent in (("leftover", SCRATCH), ("cached weights", CACHE)):
-            for folder in sorted((home_path() / parent).glob("*")):
-                with suppress(FileNotFoundError):
-                    if self._abandoned(folder.stat().st_mtime) and folder.name not in self._kept:
-                        size = sum(file.lstat().st_size for file in folder.rglob("*"))
-                        free = partial(shutil.rmtree, folder, ignore_errors=True)
-                        yield Garbage(kind, str(folder), size, free)
+        for folder in abandoned_scratch():
+            with suppress(FileNotFoundError):
+                free = partial(remove_scratch, folder)
+                yield Garbage("leftover", str(folder), _folder_size(folder), free)
+        for folder in sorted((home_path() / CACHE).glob("*")):
+            with suppress(FileNotFoundError):
+                if self._abandoned(folder.stat().st_mtime) and folder.name not in self._kept:
+                    free = partial(shutil.rmtree, folder, ignore_errors=True)
+                    yield Garbage("cached weights", str(folder), _folder_size(folder), free)
 
     def _old(self, prefix: str) -> list[Stored]:
         return [each for each in self._workspace.scan(prefix) if each.modified < self._cutoff]
@@ -171,6 +174,11 @@ class _Survey:
             open_in_mlflow = (info.status, info.lifecycle_stage) == ("RUNNING", "active")
             return open_in_mlflow and time.time() - lease.modified < _LONGEST_RUN
         return False
+
+
+def _folder_size(folder: Path) -> int:
+    folder.lstat()  # Its owner may have just removed it.
+    return sum(file.lstat().st_size for file in folder.rglob("*"))
 
 
 def _name(stored: Stored) -> str:

@@ -92,7 +92,8 @@ def version_of(store: Store, ref: ModelRef) -> "ModelVersion":
 
 
 def location(store: Store, model: Model) -> str:
-    return model.uri if isinstance(model, Candidate) else str(version_of(store, model).source)
+    uri = model.uri if isinstance(model, Candidate) else str(version_of(store, model).source)
+    return store.located(uri)
 
 
 def fetch(store: Store, ref: Model) -> Path:

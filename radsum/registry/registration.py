@@ -10,7 +10,7 @@ from ..errors import RadsumError
 from ..storage.digests import file_digests, json_digest
 from ..storage.workspace import MissingError
 from .aliases import realign_challenger
-from .artifacts import local_path, put_files, scratch_folder, write_pyfunc, write_text
+from .artifacts import put_files, scratch_folder, write_pyfunc, write_text
 from .lineage.graph import lineage_of
 from .lineage.views import card
 from .models import (
@@ -31,6 +31,7 @@ from .patients import Patients
 from .pyfunc_model import FILES, RECORD, VERSION
 from .records import Origin, Record
 from .refs import ENSEMBLE, Candidate, Check, ModelRef
+from .relocation import local_path
 from .store import Store
 
 if TYPE_CHECKING:
@@ -98,7 +99,8 @@ def register_model(
 
     if not matching():
         all_tags = {**(tags or {}), **same, RECORD_TAG: record_digest(store, candidate)}
-        store.client.create_model_version(record.name, candidate.uri, candidate.run_id, all_tags)
+        source = location(store, candidate)
+        store.client.create_model_version(record.name, source, candidate.run_id, all_tags)
     version, *repeats = matching()
     for repeat in repeats:  # Runs that race all take the first version, so nobody has these.
         with suppress(MissingError):

@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import os
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -21,12 +22,19 @@ from ..storage.workspace import (
     open_workspace,
     radsum_home,
 )
+from .relocation import (
+    ARTIFACTS,
+    DATABASE,
+    EXPERIMENT,
+    own_artifacts,
+    relocate_database,
+    relocated,
+)
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.store.artifact.artifact_repo import ArtifactRepository
 
-EXPERIMENT = "radsum"
 _SQLITE = "sqlite:///"
 _MLFLOW_DEFAULTS = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
@@ -59,9 +67,9 @@ class Store:
     @classmethod
     def open(cls, *, create: bool = True) -> Self:
         embedded = not os.environ.get("MLFLOW_TRACKING_URI")
-        if embedded and not create and not (home_path() / "mlflow.db").exists():
+        if embedded and not create and not (home_path() / DATABASE).exists():
             raise InputError(f"There is no store in {home_path()}. Is RADSUM_HOME set?")
-        uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{radsum_home() / 'mlflow.db'}"
+        uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{radsum_home() / DATABASE}"
         return cls(uri, open_workspace(), named_by("RADSUM_LEDGER"))
 
     @property
@@ -82,6 +90,8 @@ class Store:
         with self._errors("open the store"):
             if self._database:
                 _create_database(self._database)
+                if self._own_artifacts:
+                    relocate_database(self._database, self._own_artifacts)
             client = MlflowClient(self.uri, registry_uri=self.uri)
         return cast("MlflowClient", _Guarded(client, self._errors))
 
@@ -90,18 +100,26 @@ class Store:
         if self.client.get_experiment_by_name(EXPERIMENT) is None:
             served = self.uri.startswith(("http://", "https://"))
             with suppress(ConflictError):
-                location = None if served else home_folder("artifacts").as_uri()
+                location = None if served else home_folder(ARTIFACTS).as_uri()
                 self.client.create_experiment(EXPERIMENT, location)
         experiment = self.client.get_experiment_by_name(EXPERIMENT)
         if experiment is None or experiment.lifecycle_stage != "active":
             raise RadsumError(f"MLflow's experiment {EXPERIMENT!r} was deleted: restore it.")
         return str(experiment.experiment_id)
 
+    def located(self, uri: str) -> str:
+        """Where stored files are now: a home that was copied or moved has its own."""
+        return relocated(uri, self._own_artifacts) if self._own_artifacts else uri
+
+    @cached_property
+    def _own_artifacts(self) -> Path | None:
+        return own_artifacts(self._database) if self._database else None
+
     def artifacts(self, uri: str) -> "ArtifactRepository":
         tracking_uri = self.client.tracking_uri
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-        repository = get_artifact_repository(uri, tracking_uri=tracking_uri)
+        repository = get_artifact_repository(self.located(uri), tracking_uri=tracking_uri)
         return cast("ArtifactRepository", _Guarded(repository, self._errors))
 
     def ensure_model(self, name: str) -> None:
@@ -132,7 +150,7 @@ class Store:
             status = getattr(error.response, "status_code", 500)
             cause = _CAUSES.get(ErrorCode.Name(get_error_code(status)), f"HTTP {status}")
             raise RadsumError(f"{place} can't {action}: {cause}.") from error
-        except (OSError, SQLAlchemyError) as error:
+        except (OSError, SQLAlchemyError, sqlite3.Error) as error:
             number = getattr(error, "errno", None)
             cause = os.strerror(number) if number else type(error).__name__
             raise RadsumError(f"{place} can't {action}: {cause}.") from error
@@ -186,7 +204,7 @@ def _migrate(path: Path) -> None:
 
     event.listen(Pool, "connect", never_sync)
     try:
-        SqlAlchemyStore(f"{_SQLITE}{path}", home_folder("artifacts").as_uri()).engine.dispose()
+        SqlAlchemyStore(f"{_SQLITE}{path}", home_folder(ARTIFACTS).as_uri()).engine.dispose()
     finally:
         event.remove(Pool, "connect", never_sync)
     with path.open("rb") as file:

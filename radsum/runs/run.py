@@ -15,7 +15,7 @@ from ..data.dataset import Dataset, Split
 from ..errors import RadsumError
 from ..failure import safe_error
 from ..registry import records
-from ..registry.artifacts import scratch_folder
+from ..registry.artifacts import abandoned_scratch, remove_scratch, scratch_folder
 from ..registry.ledger import Ledger
 from ..registry.models import IDENTITY_TAG
 from ..registry.refs import ENSEMBLE, Candidate, Check, ModelRef
@@ -44,6 +44,7 @@ class Run(Frozen):
 
 
 def start_run(settings: RunSettings, tags: Mapping[str, str] | None = None) -> Run:
+    _clear_scratch()
     store = Store.open()
     Ledger.read(store)  # A broken chain would stop the promotion: say so before any training.
     values = settings.model_dump(mode="json")
@@ -59,8 +60,14 @@ def finish_run(run: Run, failure: str | None) -> None:
 
 def close_run(tracked: TrackedRun, failure: str | None) -> None:
     """`failure` is stored as it is, so it must hold no patient text."""
+    _clear_scratch()
     tracked.finish(failure)
     tracked.store.workspace.delete(RUNNING + tracked.id)
+
+
+def _clear_scratch() -> None:
+    for folder in abandoned_scratch():
+        remove_scratch(folder)
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,13 @@ from radsum.data.dataset import Dataset, Split, load_corpus, load_split
 from radsum.promotion.approve import gate_settings
 from radsum.promotion.gate.data import impressions_on_tests
 from radsum.registry import models
-from radsum.registry.artifacts import local_path
 from radsum.registry.history import run_settings
 from radsum.registry.ledger import Ledger
 from radsum.registry.lineage.graph import lineage_of, trained_with
 from radsum.registry.patients import Patients
 from radsum.registry.pyfunc_model import Drafter
 from radsum.registry.refs import Candidate, ModelRef
+from radsum.registry.relocation import local_path
 from radsum.registry.reuse import STEPS, find_finished
 from radsum.runs.run import start_run
 from radsum.runs.settings import RunSettings

@@ -11,8 +11,8 @@ from registry_kit import MARKER, SETTINGS, exit_code, fork, part, pipeline, step
 
 from radsum.errors import InputError, RadsumError
 from radsum.registry import models
-from radsum.registry.artifacts import local_path
 from radsum.registry.pyfunc_model import Drafter
+from radsum.registry.relocation import local_path
 from radsum.registry.store import Store
 from radsum.runs.run import finish_run, start_run
 
@@ -41,7 +41,7 @@ def test_a_step_runs_again_only_if_its_settings_inputs_or_code_change(embedded):
     same = {"settings": {"a": {"b": 1}, "c": 2}, "inputs": {"train": "abc"}}
     assert step(run, "train", work, **same) == 1
     assert step(run, "train", work, **same | {"settings": {"c": 2, "a": {"b": 1}}}) == 1
-    changes = [{"settings": {}}, {"inputs": {"train": "abd"}}, {"code": ["data"]}, {"reuse": False}]
+    changes = [{"settings": {}}, {"inputs": {"train": "abd"}}, {"code": []}, {"reuse": False}]
     assert [step(run, "train", work, **same | change) for change in changes] == [2, 3, 4, 5]
 
     first, reused, *_, last = children(embedded, run)
