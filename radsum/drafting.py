@@ -37,12 +37,19 @@ class Evidence(TypedDict):
     findings: list[Span]
 
 
+class ReviewItem(Span):
+    """A sentence of the findings that the impression leaves out, and a radiologist should see."""
+
+    reason: Literal["left out", "doubtful", "not assessed", "unreadable", "corrected"]
+
+
 class Draft(TypedDict):
     id: str
     impression: str
     source: str
     observations: dict[str, Label]
     evidence: list[Evidence]
+    review: list[ReviewItem]
     model_version: int
 
 
@@ -80,10 +87,15 @@ class Model:
             drafts = iter(self.bundle.summarize(usable) if usable else ())
             for row in chunk:
                 if isinstance(row, Report):
-                    yield next(drafts) | {"model_version": self.version}
+                    yield self._completed(next(drafts))
                 else:
                     error = f"{row.place}: {row.reason}" if row.place else row.reason
                     yield Refusal(id=row.id, error=error, model_version=self.version)
+
+    def _completed(self, row: dict[str, Any]) -> Any:
+        if "impression" in row:
+            row.setdefault("review", [])  # A version of 0.3.0 or earlier gives none.
+        return row | {"model_version": self.version}
 
 
 def read_input(reports: Reports, read: ReadSettings | None = None) -> Iterator[Report | Unreadable]:
