@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .backends.runtime import Classifier
+from .clinical.mentions import find_mentions
+from .clinical.terms import terms
 
 
 class Reading(NamedTuple):
@@ -26,6 +28,13 @@ HEADS = Reading._fields[:-1]
 _MOST_REMEMBERED = 4096
 
 
+def reader_input(text: str) -> str:
+    """The sentence after a hint from the word lists, which know terms that the encoder doesn't."""
+    hints = {each.tier if each.asserted else "denied" for each in find_mentions(text)}
+    hints |= {term.kind for term in terms(text)} & {"normal", "unknown"}
+    return f"{' '.join(sorted(hints))} | {text}"
+
+
 class Reader:
     def __init__(self, folder: Path) -> None:
         self._classifier = Classifier(folder)
@@ -34,7 +43,8 @@ class Reader:
     def read(self, texts: Iterable[str]) -> dict[str, Reading]:
         found = {text: self._known.get(text) for text in texts}
         new = [text for text, reading in found.items() if reading is None]
-        fresh = dict(zip(new, map(self._reading, self._classifier.windows(new)), strict=True))
+        windows = self._classifier.windows([*map(reader_input, new)])
+        fresh = dict(zip(new, map(self._reading, windows), strict=True))
         if len(self._known) > _MOST_REMEMBERED:
             self._known = {}
         self._known.update(fresh)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from .clinical.mentions import regions
-from .clinical.sentences import split_sentences
+from .clinical.mentions import regions, split_passages
 from .clinical.terms import terms
 
 _LABEL = re.compile(r"[\s*•-]*([^\W_][^:\n.]{0,60}):(?!\d\d\b)[ \t]*(\n?)[\s*•-]*")
@@ -61,12 +60,12 @@ def split_findings(findings: str, addendum: str = "") -> list[Sentence]:
         if isinstance(item, _Heading):
             stack, headed = [*stack, item] if headed else _after(stack, item), True
             continue
-        if not headed and "\n" in findings[last_end:start]:
-            stack = [each for each in stack if each.own_line]
         if _ADDENDUM.match(item):
             addendum_start = min(addendum_start, start)
-        if (start >= addendum_start > last_end - 1 and not headed) or _LABEL.match(item):
-            stack = stack if headed else [each for each in stack if each.own_line]
+        if not headed and last_end <= addendum_start <= start:
+            stack = []
+        elif not headed and ("\n" in findings[last_end:start] or _LABEL.match(item)):
+            stack = [each for each in stack if each.own_line]
         sentence = Sentence(
             start, end, item, _heading_of(item, stack, headed), start >= addendum_start
         )
@@ -79,8 +78,7 @@ def split_findings(findings: str, addendum: str = "") -> list[Sentence]:
 
 
 def _items(findings: str) -> Iterator[tuple[int, int, "str | _Heading"]]:
-    spans = split_sentences(findings)
-    for start, end in spans:
+    for start, end in split_passages(findings):
         while (label := _LABEL.match(findings, start, end)) and label.end() < end:
             if not (heading := _heading(label[1], bool(label[2]), _IN_HEADING)):
                 break
@@ -93,10 +91,11 @@ def _items(findings: str) -> Iterator[tuple[int, int, "str | _Heading"]]:
 
 
 def _heading(text: str, own_line: bool, allowed: frozenset[str]) -> _Heading | None:
-    """Only a name of a place. "Pneumothorax: none" is a sentence."""
+    """Only the name of a place, or a title on its own line. "Pneumothorax: none" is a sentence."""
     kinds = {term.kind for term in terms(text)}
-    if kinds & _PLACE and kinds <= allowed:
-        return _Heading(text.strip(), own_line, *_places(text))
+    is_title = own_line and allowed is _IN_HEADING and not _ADDENDUM.match(text)
+    if (kinds & _PLACE or is_title) and kinds <= allowed:
+        return _Heading(text.strip(" -"), own_line, *_places(text))
     return None
 
 
@@ -113,7 +112,7 @@ def _after(stack: list[_Heading], heading: _Heading) -> list[_Heading]:
     shapes = [each.shape for each in stack]
     if heading.shape in shapes:
         return [*stack[: shapes.index(heading.shape)], heading]
-    if heading.anatomy:
+    if heading.anatomy or not heading.sides | heading.levels:
         return [heading]
     return [*(each for each in stack if each.anatomy and not each.sides), heading]
 
@@ -125,15 +124,17 @@ def _heading_of(text: str, stack: list[_Heading], headed: bool) -> str:
     for heading in reversed(stack):
         # A sentence further down may have moved on to another organ without a new heading.
         names_organ = bool(regions(anatomy)) and not (headed and not kept)
+        here, there = regions(anatomy), regions(heading.anatomy)
+        is_elsewhere = names_organ and bool(there) and here.isdisjoint(there)
         if (
             (heading.anatomy and not heading.anatomy & anatomy and not names_organ)
-            or (heading.sides and not sides)
+            or (heading.sides and not sides and not is_elsewhere)
             or (heading.levels and not heading.levels <= levels and (headed or len(levels) < 2))
         ):
-            shouted = heading.text.isupper() and not heading.levels
+            shouted = heading.text.isupper() and not heading.levels and len(heading.text) > 3
             kept.append(heading.text.capitalize() if shouted else heading.text)
             anatomy, sides = anatomy | heading.anatomy, sides | heading.sides
-    return ", ".join(reversed(kept))
+    return ", ".join(reversed(kept)).replace(", Left", ", left").replace(", Right", ", right")
 
 
 def _leans_on(sentence: Sentence, before: Sentence) -> bool:
