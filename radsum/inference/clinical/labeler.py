@@ -1,12 +1,13 @@
 """The rule labeler: the 14 observations of a text, and each mention behind them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
-from .lexicon import FINDINGS
+from .lexicon import finding_record
 from .mentions import Mention, find_mentions, regions, split_passages
 from .observations import NO_FINDING, OBSERVATIONS, Label, Labels
-from .scope import Status, tags
+from .scope import Status, split_phrases
 from .terms import cached, terms
 
 _LABEL_OF: dict[Status, Label] = {
@@ -17,13 +18,12 @@ _LABEL_OF: dict[Status, Label] = {
 }
 _RANK = {"negative": 0, "uncertain": 1, "positive": 2}
 _ORGANS = {"heart": "Cardiomegaly", "mediastinum": "Enlarged Cardiomediastinum"}
+_SHARING = ("and", "comma", "colon", "or")
 _ANYWHERE = frozenset({"Fracture", "Support Devices"})
 _IN_LUNG = frozenset({"lung", "pleura"})
 _NOT_LUNG = frozenset(
     {"bone", "joint", "soft tissue", "subcutaneous", "skin", "ventricle", "sinus"}
 )
-# Like devices, these leave No Finding standing.
-_NOT_DISEASE = frozenset({"surgery", "artifact", "variant", "low volumes", "crowding"})
 
 
 class ObservationMention(NamedTuple):
@@ -67,12 +67,20 @@ class RuleLabeler:
 
 def observation_of(mention: Mention) -> str | None:
     """Which of the 14 a mention is. A liver mass or a knee effusion is none of them."""
-    observation = FINDINGS.get(mention.finding, {}).get("observation") or None
+    observation = _listed_as(mention)
+    is_granuloma = mention.finding == "nodule" and "calcified" in mention.qualities
+    if observation in ("", NO_FINDING) or is_granuloma:
+        return None
     if observation in _ANYWHERE or mention.anatomy & _IN_LUNG:
         return observation
     found = regions(mention.anatomy)
     is_elsewhere = (found and "chest" not in found) or mention.anatomy & _NOT_LUNG
     return None if is_elsewhere else observation
+
+
+def _listed_as(mention: Mention) -> str:
+    """No Finding is listed for what leaves that label standing, such as surgery or an artifact."""
+    return (finding_record(mention.finding) or {}).get("observation", "")
 
 
 @cached
@@ -83,7 +91,7 @@ def _read(sentence: str) -> tuple[tuple[ObservationMention, ...], bool]:
     named = {mention.observation for mention in found}
     organs = [organ for organ in _organs(sentence) if organ.observation not in named]
     diseased = any(organ.status == "uncertain" for organ in organs) or any(
-        each.asserted and each.tier != "device" and each.finding not in _NOT_DISEASE
+        each.asserted and each.tier != "device" and _listed_as(each) != NO_FINDING
         for each in mentions
     )
     return tuple(sorted(found + organs, key=lambda mention: mention.start)), diseased
@@ -105,9 +113,16 @@ def _describe(mention: Mention, observation: str) -> ObservationMention:
 def _organs(sentence: str) -> Iterator[ObservationMention]:
     """A normal heart or mediastinum is negative. One that is only "stable" is, as in CheXpert,
     uncertain: the words don't say whether it was enlarged before."""
-    said = tags(terms(sentence))
-    if "normal" in said or ("stable" in said and "finding" not in said):
-        status: Status = "absent" if "normal" in said else "uncertain"
-        for kind, value, start, end in terms(sentence):
-            if kind == "anatomy" and value in _ORGANS:
-                yield ObservationMention(_ORGANS[value], status, start, end, None, (), None)
+    phrases = split_phrases(terms(sentence))
+    for at, phrase in enumerate(phrases):
+        if phrase.tags.isdisjoint(_ORGANS) or phrase.tags & {"finding", "node"}:
+            continue
+        # The verdict may be shared: "heart and mediastinum are stable", "stable heart and hila".
+        later = takewhile(lambda each: each.opener in _SHARING, phrases[at + 1 : at + 5])
+        earlier = phrases[at - 1 : at] if phrase.opener in _SHARING else []
+        verdicts = (each.tags & {"normal", "stable"} for each in (phrase, *later, *earlier))
+        if verdict := next(filter(None, verdicts), None):
+            status: Status = "absent" if "normal" in verdict else "uncertain"
+            for _, value, start, end in phrase.terms:
+                if value in _ORGANS:
+                    yield ObservationMention(_ORGANS[value], status, start, end, None, (), None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .lexicon import COMPOUNDS, REGIONS, finding_record
+from .lexicon import COMPOUNDS, FINDINGS, REGIONS, finding_record
 from .scope import VERBS, Phrase, Status, split_phrases, statuses, tags
 from .sentences import split_sentences
 from .terms import Term, cached, terms
@@ -74,7 +74,8 @@ def find_mentions(sentence: str) -> tuple[Mention, ...]:
             context = {}
         heads = _heads(phrase, heading)
         if not heads:
-            if mentions and _borrows(phrase, mentions[-1], status_of):
+            is_denied = status_of.get(phrase.terms[0]) in ("absent", "resolved")
+            if mentions and not is_denied and _takes_back(phrase, mentions[-1]):
                 last = mentions[-1]
                 head = Term("finding", last.finding, last.start, last.end)
                 mentions += _mentions(head, "present", _details(phrase.terms), heading)
@@ -170,18 +171,24 @@ def _own_details(phrase: Phrase, heads: Sequence[Term]) -> Iterator[Details]:
 
 def _is_called_normal(head: Term, phrase: Phrase) -> bool:
     """ "Physiological fluid" is no finding, but "normal heart with effusion" has one."""
-    record = finding_record(head.value)
-    return bool(record and record["can_be_normal"]) and "normal" in phrase.tags
+    is_plain = "normal" in phrase.tags and phrase.tags.isdisjoint(("grade", "size"))
+    return is_plain and bool(FINDINGS.get(head.value, {}).get("can_be_normal"))
 
 
-def _borrows(phrase: Phrase, denied: Mention, status_of: dict[Term, Status]) -> bool:
-    """Whether a phrase takes back a denial: "no effusion on the right; a small one on the left"."""
-    if denied.asserted or phrase.tags & _REASSURING or phrase.terms[0] in status_of:
+def _takes_back(phrase: Phrase, denied: Mention) -> bool:
+    """ "No effusion on the right; a small one on the left" asserts an effusion after all."""
+    if denied.status == "resolved" and phrase.tags >= {"not", "side"}:
+        return True
+    if denied.asserted or phrase.tags & _REASSURING:
         return False
     if phrase.opener == "except" or "recurred" in phrase.tags:
         return True
-    is_there = not phrase.tags.isdisjoint(("grade", "size", "change", "seen", "one"))
-    return is_there and "side" in phrase.tags and phrase.tags.isdisjoint(("anatomy", "unknown"))
+    is_there = phrase.tags & {"grade", "size", "change", "number", "seen", "there"}
+    return bool(
+        is_there
+        and phrase.tags & {"side", "level", "one"}
+        and not phrase.tags & {"anatomy", "unknown"}
+    )
 
 
 def _mentions(head: Term, status: Status, own: Details, heading: Details) -> Iterator[Mention]:

@@ -24,11 +24,32 @@ _LONGEST_PHRASE, _LONGEST_LIST = 60, 20  # These keep the time linear.
 VERBS = frozenset({"is", "are"})
 _THINGS = frozenset({"finding", "unknown"})
 _SUBJECTS = _THINGS | {"anatomy"}
+_OPENERS = VERBS | {"a", "the", "there"}
+_TRENDS = frozenset({"worse", "better", "increased", "decreased"})
 # Said of what is there, so they end a denied list: "No pneumothorax, small left effusion".
 _SPECIFIC = frozenset({"side", "size", "mild", "moderate", "stable", "better", "a", "there"})
-_OWN_STATEMENT = _SPECIFIC | {"zone", "level", "worse", "old", "normal", "resolved", "denial"}
+_OWN_STATEMENT = _SPECIFIC | {
+    "upper",
+    "lower",
+    "apex",
+    "base",
+    "old",
+    "normal",
+    "resolved",
+    "denial",
+}
 # These end it too, unless an "or" closes it: "No pneumothorax, large effusion or edema".
-_DESCRIBED = VERBS | {"grade", "change", "hedge", "number", "in", "seen", "patchy", "multiple"}
+_DESCRIBED = VERBS | {
+    "grade",
+    "change",
+    "hedge",
+    "level",
+    "number",
+    "in",
+    "seen",
+    "patchy",
+    "multiple",
+}
 
 
 class Phrase(NamedTuple):
@@ -90,23 +111,17 @@ def _is_pseudo(phrase: Phrase, index: int) -> bool:
     if kind == "resolved":
         doubts = {"denial", "hedge", "partial", "hypothetical"}
         return bool(before & doubts or after & {"hypothetical", "recurred"})
-    just_before = tags(phrase.terms[max(index - 2, 0) : index])
-    return "earlier" in after or not just_before.isdisjoint(("earlier", "not"))
+    if phrase.terms[index].value == "not":  # "Cannot be separated from a mass"
+        rest = (term.kind for term in phrase.terms[index + 1 :] if term.value != "is")
+        if next(rest, "") == "unknown":
+            return True
+    near = tags(phrase.terms[max(index - 4, 0) : index])
+    return "earlier" in after or "not" in near or "earlier" in tags(phrase.terms[index - 1 : index])
 
 
 def _scope(phrases: Sequence[Phrase], at: int, index: int) -> list[Term]:
-    phrase = phrases[at]
-    cue = phrase.terms[index]
-    direction = DIRECTIONS[cue.kind, cue.value]
-    before, after = tags(phrase.terms[:index]), tags(phrase.terms[index + 1 :])
-    is_last = at + 1 == len(phrases) or phrases[at + 1].opener != "or"
-    if cue.value == "no" and is_last and after.isdisjoint(_SUBJECTS | {"quality", "change"}):
-        # An answer on a form: "Pneumothorax: no".
-        is_answer = phrase.opener == "colon" or (not after and at + 1 == len(phrases))
-        direction = "backward" if is_answer else direction
-    elif direction == "either":
-        leads = after & _THINGS and "finding" not in before and before.isdisjoint(("the", "in"))
-        direction = "forward" if leads else "backward"
+    cue = phrases[at].terms[index]
+    direction = _direction(phrases, at, index)
     if direction == "none":
         return []
     reached = list((_forward if direction == "forward" else _backward)(phrases, at, index))
@@ -117,87 +132,110 @@ def _scope(phrases: Sequence[Phrase], at: int, index: int) -> list[Term]:
     return reached
 
 
+def _direction(phrases: Sequence[Phrase], at: int, index: int) -> str:
+    phrase = phrases[at]
+    cue = phrase.terms[index]
+    before, after = tags(phrase.terms[:index]), tags(phrase.terms[index + 1 :])
+    next_opener = phrases[at + 1].opener if at + 1 < len(phrases) else None
+    has_object = next_opener in ("or", "means") or after & (_SUBJECTS | {"quality", "change"})
+    if cue.value == "no" and not has_object:
+        is_answer = phrase.opener == "colon" or not (after or next_opener)  # "Pneumothorax: no"
+        return "backward" if is_answer else "forward"
+    if (direction := DIRECTIONS[cue.kind, cue.value]) != "either":
+        return direction
+    if cue.kind == "hedge":
+        return (
+            "forward"
+            if after & _THINGS or next_opener == "means" or "quality" in after
+            else "backward"
+        )
+    return "forward" if after & _THINGS and not before & {"finding", "the", "in"} else "backward"
+
+
 def _forward(phrases: Sequence[Phrase], at: int, index: int) -> Iterator[Term]:
     cue = phrases[at].terms[index]
     item = phrases[at].terms[index + 1 :]
     following = phrases[at + 1 : at + _LONGEST_LIST]
     if cue.kind == "history" and not item and following and following[0].opener == "colon":
         item, following = following[0].terms, following[1:]
-    for ahead in range(len(following) + 1):
+    while True:
         reached, is_open = _within(item)
         yield from reached
-        if not is_open or not _continues(tags(item), following[ahead:]):
+        if not (is_open and following and _continues(cue, tags(item), following)):
             return
-        item = following[ahead].terms
+        item, following = following[0].terms, following[1:]
 
 
 def _within(item: Sequence[Term]) -> tuple[list[Term], bool]:
     """The terms of one list item that a cue governs, and whether the list can go on."""
     reached: list[Term] = []
-    named = found = taken_as_given = False
-    previous = Term("", "", 0, 0)
-    for term in item:
-        is_article = term.kind == "filler" and term.value in ("a", "the", "there")
-        is_verb = term.value in VERBS and previous.value != "which"
-        after_preposition = previous.value in ("in", "of")
-        if term.kind in ("denial", "resolved") or (
-            named and (is_verb or (is_article and not after_preposition))
-        ):
-            return reached, False
-        if term.value == "suggest":
-            taken_as_given = False
+    named = taken_as_given = False
+    is_open, first_finding = True, None
+    for previous, term in pairwise([Term("", "", 0, 0), *item]):
+        if term.kind in ("denial", "resolved") or (term.kind == "normal" and first_finding):
+            return reached[:first_finding], False  # Text without punctuation runs on.
+        is_linked = previous.value in ("in", "of", "which")
+        if term.value == "to suggest":
+            named, taken_as_given, first_finding = False, False, None
+        elif named and term.value in _OPENERS and not is_linked and previous.kind != "hedge":
+            is_open, taken_as_given = False, True
         elif (
-            (named and is_article)  # "No bleeding within the mass"
-            or (found and not _SPECIFIC.isdisjoint(term[:2]))
-            or (previous.value in ("worse", "better", "increased") and term.value in ("in", "of"))
+            (is_linked and term.value == "the")  # "No bleeding within the mass"
+            or (first_finding and previous.kind != "hedge" and _SPECIFIC.intersection(term[:2]))
+            or (previous.value in _TRENDS and term.value in ("in", "of"))
         ):
             taken_as_given = True
         if not taken_as_given:
             reached.append(term)
-        named |= term.kind in _SUBJECTS or (term.kind != "filler" and term.value == "complete")
-        found |= term.kind == "finding"
-        previous = term
-    return reached, True
+        named |= term.kind in _SUBJECTS
+        if term.kind == "finding" and not first_finding:
+            first_finding = len(reached)
+    return reached, is_open
 
 
-def _continues(item: frozenset[str], following: Sequence[Phrase]) -> bool:
-    """Whether the next phrase is another item of the same list."""
-    if not following or following[0].opens_clause:
-        return False
+def _continues(cue: Term, item: frozenset[str], following: Sequence[Phrase]) -> bool:
+    """Whether the next phrase is another item of the list that a cue governs."""
     phrase = following[0]
+    if phrase.opens_clause or "cannot be excluded" in phrase.tags:
+        return False
     if phrase.opener in ("or", "versus"):
-        return "cannot be excluded" not in phrase.tags
+        return True
+    if phrase.opener == "means":  # "No opacity consistent with pneumonia", "may be due to edema"
+        return not phrase.after_comma and (cue.value == "no" or cue.kind == "hedge")
     if phrase.tags & _OWN_STATEMENT or phrase.terms[0].value == "the":
         return False
-    if phrase.opener == "means":  # "No opacity consistent with pneumonia"
-        return not phrase.after_comma
     if phrase.opener == "with":  # "No lesion with restricted diffusion"
         return not phrase.after_comma and "lesion" in item
-    if phrase.tags.isdisjoint(_DESCRIBED):
+    is_bare = phrase.tags.isdisjoint(_DESCRIBED) and phrase.terms[-1].kind != "anatomy"
+    is_adjective = cue.value != "not" and item & {"change", "quality"} and not item & _SUBJECTS
+    if is_bare or is_adjective:  # "No acute, displaced fracture is seen"
         return True
     for each, after in pairwise(following):
-        if each.tags & VERBS or each.terms[0].kind == "hedge" or after.opener != "comma":
-            return after.opener == "or" and each.tags.isdisjoint(VERBS | {"probable", "possible"})
+        if each.tags & (VERBS | {"hedge"}):
+            return False
+        if after.opener != "comma":
+            return after.opener == "or"
     return False
 
 
 def _backward(phrases: Sequence[Phrase], at: int, index: int) -> Iterator[Term]:
     phrase = phrases[at]
     cue, subject = phrase.terms[index], list(phrase.terms[:index])
-    after = tags(phrase.terms[index + 1 :])
-    # "A nodule that is not seen on the lateral view" is there all the same.
+    # "A nodule that is not seen on the lateral view" is there, and so is "[x] yes [ ] no".
     if cue.kind == "denial" and (
-        after & {"finding", "other view"} or "which" in tags(subject[-3:])
+        tags(phrase.terms[index + 1 :]) & {"finding", "other view"}
+        or "which" in tags(subject[-3:])
+        or "seen" in tags(subject[-1:])
     ):
         return
     is_plural = "are" in phrase.tags
     if at and tags(subject).isdisjoint(_SUBJECTS):  # "Effusion: none", "effusion, now resolved"
         is_plural = phrase.opener == "colon"
-        if not is_plural and (phrase.opener != "comma" or phrase.tags & {"side", "zone", "level"}):
+        if not is_plural and (phrase.opener != "comma" or phrase.tags & {"side", "in", "level"}):
             return
         at -= 1
         subject = list(phrases[at].terms)
-    while subject and subject[-1].kind in ("filler", "hedge"):
+    while subject and subject[-1].kind not in _SUBJECTS | {"side"}:
         subject.pop()
     in_list = False
     for earlier in range(at - 1, at - _LONGEST_LIST, -1):
@@ -205,10 +243,14 @@ def _backward(phrases: Sequence[Phrase], at: int, index: int) -> Iterator[Term]:
         if not is_whole:
             return
         yield from reached
-        opener = phrases[earlier + 1].opener
-        if earlier < 0 or phrases[earlier].tags & (VERBS | {"seen"}):
+        if (
+            earlier < 0
+            or phrases[earlier].tags & VERBS
+            or phrases[earlier].terms[-1].value == "seen"
+        ):
             return
         is_bare = phrases[earlier].tags.isdisjoint(_OWN_STATEMENT | _DESCRIBED)
-        if not {"or": True, "and": is_plural, "comma": in_list and is_bare}.get(opener):
+        joins = {"or": True, "and": is_plural, "comma": in_list and is_bare}
+        if not joins.get(phrases[earlier + 1].opener):
             return
         subject, in_list = list(phrases[earlier].terms), True

@@ -19,7 +19,7 @@ class Term(NamedTuple):
 
 _BLANK = r"_{2,}+|\bx{3,}\b|\[\*\*.{0,80}?\*\*\]"
 _NUMBER = r"(?:\d{1,4}(?:\.\d{1,3}|,\d{1,2}(?!\d))?|\.\d{1,3})"
-_PREFIX = "non|intra|extra|peri|para|sub|supra|infra|retro|inter|endo|hyper|hypo|pre|re"
+_PREFIX = "non|intra|extra|peri|para|sub|supra|infra|retro|inter|endo|hyper|hypo|micro|pre|re"
 _TOKEN = re.compile(
     rf"""
     (?=\S) (?:
@@ -96,7 +96,8 @@ def _word(written: str) -> tuple[tuple[str, ...], list[Meaning]]:
     if (parts := _PREFIXED.match(key)) and (rest := _listed(parts[2])):
         if parts[1] == "non":  # "Nonaneurysmal"
             return (key,), [("quality", word)]
-        if rest[0][0] in ("anatomy", "finding", "filler"):  # "Perisplenic", "re-rupture"
+        kinds = ("finding",) if parts[1] in ("re", "micro") else ("anatomy", "filler")
+        if rest[0][0] in kinds:  # "Re-rupture", "perisplenic"
             return (key,), rest
     if finding_record(key):
         return (key,), [("finding", key)]
