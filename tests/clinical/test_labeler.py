@@ -60,6 +60,14 @@ YES, NO, MAYBE = "positive", "negative", "uncertain"
         ("The cardiothoracic ratio is not increased.", {HEART: NO, NORMAL: YES}),
         ("The effusion has not increased.", {FLUID: YES}),
         ("Acute subdural hematoma.", {NORMAL: None}),
+        ("Absence of lung markings consistent with pneumothorax.", {PTX: YES, NORMAL: None}),
+        ("Removal of the chest tube is recommended.", {"Support Devices": YES}),
+        ("Pleural effusion? No.", {FLUID: NO, NORMAL: YES}),
+        ("no pleural effusion\n \nright apical pneumothorax is seen.", {PTX: YES}),
+        ("Subcutaneous edema in the chest wall.", {"Edema": None}),
+        ("Heart: Normal size.", {HEART: NO}),
+        ("The heart is stable and normal.", {HEART: NO}),
+        ("Prior sternotomy.", {NORMAL: YES}),
     ],
 )
 def test_labels(text, expected):

@@ -68,8 +68,7 @@ class RuleLabeler:
 def observation_of(mention: Mention) -> str | None:
     """Which of the 14 a mention is. A liver mass or a knee effusion is none of them."""
     observation = _listed_as(mention)
-    is_granuloma = mention.finding == "nodule" and "calcified" in mention.qualities
-    if observation in ("", NO_FINDING) or is_granuloma:
+    if observation in ("", NO_FINDING):
         return None
     if observation in _ANYWHERE or mention.anatomy & _IN_LUNG:
         return observation
@@ -113,16 +112,18 @@ def _describe(mention: Mention, observation: str) -> ObservationMention:
 def _organs(sentence: str) -> Iterator[ObservationMention]:
     """A normal heart or mediastinum is negative. One that is only "stable" is, as in CheXpert,
     uncertain: the words don't say whether it was enlarged before."""
-    phrases = split_phrases(terms(sentence))
+    is_named = any(term.value in _ORGANS for term in terms(sentence))
+    phrases = split_phrases(terms(sentence)) if is_named else []
     for at, phrase in enumerate(phrases):
         if phrase.tags.isdisjoint(_ORGANS) or phrase.tags & {"finding", "node"}:
             continue
         # The verdict may be shared: "heart and mediastinum are stable", "stable heart and hila".
         later = takewhile(lambda each: each.opener in _SHARING, phrases[at + 1 : at + 5])
         earlier = phrases[at - 1 : at] if phrase.opener in _SHARING else []
-        verdicts = (each.tags & {"normal", "stable"} for each in (phrase, *later, *earlier))
-        if verdict := next(filter(None, verdicts), None):
-            status: Status = "absent" if "normal" in verdict else "uncertain"
+        near = [each for each in (phrase, *later, *earlier) if each.tags & {"normal", "stable"}]
+        if near:
+            own = [near[0], *(each for each in near if "anatomy" not in each.tags)]
+            status: Status = "absent" if any("normal" in each.tags for each in own) else "uncertain"
             for _, value, start, end in phrase.terms:
                 if value in _ORGANS:
                     yield ObservationMention(_ORGANS[value], status, start, end, None, (), None)

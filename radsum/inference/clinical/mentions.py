@@ -1,10 +1,11 @@
 """The findings that a sentence mentions, each with its status and its own side, size and place."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from .lexicon import COMPOUNDS, FINDINGS, REGIONS, finding_record
-from .scope import VERBS, Phrase, Status, split_phrases, statuses, tags
+from .scope import VERBS, Phrase, Status, split_phrases, statuses
 from .sentences import split_sentences
 from .terms import Term, cached, terms
 
@@ -14,7 +15,7 @@ _KINDS = ("side", "zone", "level", "size", "anatomy", "grade", "change", "qualit
 _LOCATION = ("side", "zone", "level", "anatomy")
 _NOTHING: frozenset[str] = frozenset()
 _REASSURING = frozenset({"normal", "denial", "resolved"})
-_MOST_DESCRIPTIONS = 12
+_MOST_DESCRIPTIONS, _LONGEST_PASSAGE = 12, 400
 
 
 class Mention(NamedTuple):
@@ -45,16 +46,20 @@ def regions(anatomy: Iterable[str]) -> set[str]:
 def split_passages(text: str) -> list[tuple[int, int]]:
     """Sentences, but an answer ("Effusion? No.") or an ellipsis stays with the one before it."""
     spans: list[tuple[int, int]] = []
-    may_join = False
     for start, end in split_sentences(text):
-        said = tags(terms(text[start:end])) if may_join else _NOTHING
-        leans = "side" in said or (said and text[spans[-1][1] - 1] == "?")
-        if leans and said.isdisjoint(("finding", "anatomy", "unknown")):
-            spans[-1], may_join = (spans[-1][0], end), False
-        else:
-            spans.append((start, end))
-            may_join = text[end - 1] in ".?"
+        mark = text[spans[-1][1] - 1] if spans else ""
+        if mark in _joins_after(text[start:end]) and end - spans[-1][0] < _LONGEST_PASSAGE:
+            start = spans.pop()[0]
+        spans.append((start, end))
     return spans
+
+
+@cached
+def _joins_after(sentence: str) -> tuple[str, ...]:
+    kinds = {term.kind for term in terms(sentence)}
+    if kinds & {"finding", "anatomy", "unknown"}:
+        return ()
+    return (".", "?") if "side" in kinds else ("?",)
 
 
 @cached
@@ -66,8 +71,8 @@ def find_mentions(sentence: str) -> tuple[Mention, ...]:
     context: Details = {}  # Where the latest statement was.
     for at, phrase in enumerate(phrases):
         if phrase.opener == "colon" and at:
-            is_first = all(each.opener != "colon" for each in phrases[:at][-_MOST_DESCRIPTIONS:])
-            named = phrases[0 if is_first and at < 4 else at - 1 : at]
+            is_first = at < 4 and all(each.opener != "colon" for each in phrases[:at])
+            named = phrases[0 if is_first else at - 1 : at]  # "Kidney, left:"
             if not any(each.tags & (VERBS | _REASSURING) for each in named):
                 heading |= _location(_details(t for each in named for t in each.terms))
         if phrase.opens_clause and "hedge" not in phrase.tags:
@@ -86,12 +91,13 @@ def find_mentions(sentence: str) -> tuple[Mention, ...]:
         if _inherits(phrase, heads[0], shared):
             shared = context | shared
         context = _location(shared)
-        for head, own in zip(heads, _own_details(phrase, heads), strict=True):
+        for start, head in zip([0, *(head.end for head in heads)], heads, strict=False):
+            own = shared | _leading(phrase, start, head) if len(heads) > 1 else shared
             status = status_of.get(head, "present")
             if status == "present" and _is_called_normal(head, phrase):
                 status = "absent"
-            mentions += _mentions(head, status, shared | own, heading)
-    return tuple({(m.finding, m.status, m[5:], m.start): m for m in mentions}.values())
+            mentions += _mentions(head, status, own, heading)
+    return tuple(mentions)
 
 
 def _details(found: Iterable[Term]) -> Details:
@@ -160,13 +166,10 @@ def _inherits(phrase: Phrase, head: Term, details: Details) -> bool:
     return not is_apart and not _location(details)
 
 
-def _own_details(phrase: Phrase, heads: Sequence[Term]) -> Iterator[Details]:
+def _leading(phrase: Phrase, start: int, head: Term) -> Details:
     """Of several findings in a phrase, each keeps the side, grade and age just before it."""
-    start = 0
-    for head in heads:
-        lead = _details(t for t in phrase.terms if start <= t.start < head.start and heads[1:])
-        yield {kind: lead[kind] for kind in ("side", "grade", "change") if kind in lead}
-        start = head.end
+    lead = _details(term for term in phrase.terms if start <= term.start < head.start)
+    return {kind: lead[kind] for kind in ("side", "grade", "change") if kind in lead}
 
 
 def _is_called_normal(head: Term, phrase: Phrase) -> bool:
@@ -201,5 +204,5 @@ def _mentions(head: Term, status: Status, own: Details, heading: Details) -> Ite
     for name in sorted(names):
         if record := finding_record(name):
             details["anatomy"] = anatomy | {record["organ"]} - {""}
-            bound = (details.get(kind, _NOTHING) for kind in _KINDS)
+            bound = map(details.get, _KINDS, repeat(_NOTHING))
             yield Mention(name, record["tier"], status, head.start, head.end, *bound)

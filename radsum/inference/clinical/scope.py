@@ -61,8 +61,8 @@ class Phrase(NamedTuple):
 
 
 def tags(terms: Sequence[Term]) -> frozenset[str]:
-    found = {term.kind for term in terms}
-    return frozenset(found.union(term.value for term in terms if term.kind != "unknown"))
+    values = [value for kind, value, _, _ in terms if kind != "unknown"]
+    return frozenset(values + [term.kind for term in terms])
 
 
 def split_phrases(terms: Sequence[Term]) -> list[Phrase]:

@@ -25,7 +25,8 @@ _TOKEN = re.compile(
     (?=\S) (?:
       # De-identification takes "likely" for a name. Read without it, a guess would become a fact.
       (?P<hedge> (?<![\w-])most\s(?:{_BLANK})
-        | (?:{_BLANK}) (?=\s(?:(?:to\s)?(?:represent|reflect)|to\sbe\s|(?:secondary|due|related)\sto))
+        | (?:{_BLANK}) (?=\s(?:(?:to\s)?(?:represent|reflect)|to\sbe\s))
+        | (?:{_BLANK}) (?=\s(?:secondary|due|related)\sto)
         | (?<=,\s) (?:{_BLANK}) (?=\s(?:\w+\s)?(?:atelecta|scar|pneumonia)) )
     | (?P<blank> {_BLANK} )
     | (?P<size> {_NUMBER} (?: \s?(?:[cm]m\s?)?(?:[x*\u00d7-]|by|to)\s?{_NUMBER} ){{0,2}} [\s-]?
