@@ -19,13 +19,14 @@ class Term(NamedTuple):
 
 _BLANK = r"_{2,}+|\bx{3,}\b|\[\*\*.{0,80}?\*\*\]"
 _NUMBER = r"(?:\d{1,4}(?:\.\d{1,3}|,\d{1,2}(?!\d))?|\.\d{1,3})"
-_PREFIX = "non|intra|extra|peri|para|sub|supra|infra|retro|inter|endo|hyper|hypo|pre|re"
+_PREFIX = "non|intra|extra|peri|para|sub|supra|infra|retro|inter|endo|hyper|hypo|micro|pre|re"
 _TOKEN = re.compile(
     rf"""
     (?=\S) (?:
       # De-identification takes "likely" for a name. Read without it, a guess would become a fact.
       (?P<hedge> (?<![\w-])most\s(?:{_BLANK})
-        | (?:{_BLANK}) (?=\s(?:(?:to\s)?(?:represent|reflect)|to\sbe\s|(?:secondary|due|related)\sto))
+        | (?:{_BLANK}) (?=\s(?:(?:to\s)?(?:represent|reflect)|to\sbe\s))
+        | (?:{_BLANK}) (?=\s(?:secondary|due|related)\sto)
         | (?<=,\s) (?:{_BLANK}) (?=\s(?:\w+\s)?(?:atelecta|scar|pneumonia)) )
     | (?P<blank> {_BLANK} )
     | (?P<size> {_NUMBER} (?: \s?(?:[cm]m\s?)?(?:[x*\u00d7-]|by|to)\s?{_NUMBER} ){{0,2}} [\s-]?
@@ -96,7 +97,8 @@ def _word(written: str) -> tuple[tuple[str, ...], list[Meaning]]:
     if (parts := _PREFIXED.match(key)) and (rest := _listed(parts[2])):
         if parts[1] == "non":  # "Nonaneurysmal"
             return (key,), [("quality", word)]
-        if rest[0][0] in ("anatomy", "finding", "filler"):  # "Perisplenic", "re-rupture"
+        kinds = ("finding",) if parts[1] in ("re", "micro") else ("anatomy", "filler")
+        if rest[0][0] in kinds:  # "Re-rupture", "perisplenic"
             return (key,), rest
     if finding_record(key):
         return (key,), [("finding", key)]
