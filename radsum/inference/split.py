@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .clinical.mentions import regions, split_passages
 from .clinical.terms import terms
+from .forms import forms
 
 _LABEL = re.compile(r"[\s*•-]*([^\W_][^:\n.]{0,60}):(?!\d\d\b)[ \t]*(\n?)[\s*•-]*")
 _BARE = re.compile(r"[\w ,/&-]{1,40}")
@@ -78,16 +79,27 @@ def split_findings(findings: str, addendum: str = "") -> list[Sentence]:
 
 
 def _items(findings: str) -> Iterator[tuple[int, int, "str | _Heading"]]:
-    for start, end in split_passages(findings):
-        while (label := _LABEL.match(findings, start, end)) and label.end() < end:
-            if not (heading := _heading(label[1], bool(label[2]), _IN_HEADING)):
+    done = 0
+    for start, end, statements in [*forms(findings), (len(findings), len(findings), [])]:
+        yield from _prose(findings, done, start)
+        yield from statements
+        done = end
+
+
+def _prose(findings: str, first: int, last: int) -> Iterator[tuple[int, int, "str | _Heading"]]:
+    for start, end in split_passages(findings[first:last]):
+        start, end = first + start, first + end
+        while label := _LABEL.match(findings, start, end):
+            own_line = bool(label[2]) or label.end() == end
+            if not (heading := _heading(label[1], own_line, _IN_HEADING)):
                 break
             yield start, label.end(), heading
             start = label.end()
         text = " ".join(findings[start:end].split())
         alone = findings[start - 1 : start] in ("", "\n") and findings[end : end + 1] == "\n"
         bare = alone and _BARE.fullmatch(text) and _heading(text, True, _IN_BARE_HEADING)
-        yield start, end, bare or text
+        if text:
+            yield start, end, bare or text
 
 
 def _heading(text: str, own_line: bool, allowed: frozenset[str]) -> _Heading | None:

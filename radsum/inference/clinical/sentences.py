@@ -24,7 +24,7 @@ _UNFINISHED = re.compile(
 _CONTINUES = re.compile(r"(?:or|and|of|is|are|ha(?:s|ve)|with|in|which|seen|identified)\b", re.I)
 _NEW_ITEM = re.compile(r"[-*]|\d{1,2}[.)]\s|[A-Z][a-z]|A [a-z\d]|[A-Za-z /]{3,30}:|(?i:no|there)\b")
 _BACKGROUND = re.compile(r"(?:\w+ )?(?:history|indication|reason)[\w ]{0,20}:", re.I)
-_LIST_MARK = re.compile(r"(?:[\s*>#,;:)\"'-]|\(?\d{1,2}[.)](?=\s|$|[A-Z][a-z]))*")
+_LIST_MARK = re.compile(r"(?:[\s*>#,;:)\"']|-(?!ve\b)|\(?\d{1,2}[.)](?=\s|$|[A-Z][a-z]))*")
 _CONTENT = re.compile(r"[^\W_]")
 # A line shorter than this ended because its writer ended it, not at a margin.
 _WRAPPED_LINE = 55
