@@ -29,7 +29,7 @@ _TOKEN = re.compile(
         | (?:{_BLANK}) (?=\s(?:secondary|due|related)\sto)
         | (?<=,\s) (?:{_BLANK}) (?=\s(?:\w+\s)?(?:atelecta|scar|pneumonia)) )
     | (?P<blank> {_BLANK} )
-    | (?P<size> {_NUMBER} (?: \s?(?:[cm]m\s?)?(?:[x*\u00d7-]|by|to)\s?{_NUMBER} ){{0,2}} [\s-]?
+    | (?P<size> {_NUMBER} (?: \s?(?:[cm]m\s?)?(?:[x*\u00d7-]|by|to|and)\s?{_NUMBER} ){{0,2}} [\s-]?
                 (?: [cm]m\b(?!/) | (?:centi|milli)met(?:er|re)s? ) )
     | (?P<weighting> (?<!\bat\s) \bt[12] (?:[-/]t[12])? (?![-/]?[tl]?\d)
         (?! \s(?:vertebr|body|level|rib|dis[ck]|pedicle|spinous|nerve|root|(?:\w+\s)?fracture) | : )
