@@ -23,6 +23,9 @@ class Report:
     drafted_by: str = ""
     modality: str = ""
     body_part: str = ""
+    radiologist: str = ""  # Names a person, so it is never shown or logged.
+    source: str = ""  # The summarizer to draft with, in place of the router's choice.
+    draft: str = ""  # What a model had drafted before the impression was signed.
     has_id: bool = True  # False where the input has none, and `id` is the row's number.
     file: str = field(default="", compare=False)  # Safe to show, as is `position`.
     position: str = field(default="", compare=False)

@@ -83,6 +83,7 @@ def convert(path: str, every_row: bool, read: "ReadSettings") -> None:
     for item in items if every_row else _standing(items):
         if isinstance(item, Report):
             fields = report_fields(item)
+            fields.pop("radiologist", None)  # It names a person.
             shown = fields if every_row else {k: v for k, v in fields.items() if k in _CONVERTED}
             click.echo(json.dumps(shown))
         else:

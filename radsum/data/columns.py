@@ -34,6 +34,10 @@ _USUAL_NAMES: dict[Column, str] = {
     "drafted_by": "draftedby",
     "modality": "modality modalitycode studymodality",
     "body_part": "bodypart bodypartexamined bodyregion bodysite",
+    "radiologist": "radiologist radiologistid readingradiologist reportingradiologist"
+    " radiologistname signedby",
+    "source": "source",
+    "draft": "draft draftimpression",
 }
 _STATUSES: dict[Status, str] = {
     "preliminary": "preliminary prelim partial registered draft pending unverified p r i s o a",
@@ -135,6 +139,9 @@ def build_report(row: Row, file: str, number: int, settings: ReadSettings) -> Re
         drafted_by="" if author.lower() in _NOBODY else author,
         modality=cells.get("modality", ""),
         body_part=cells.get("body_part", ""),
+        radiologist=cells.get("radiologist", ""),
+        source=cells.get("source", ""),
+        draft=clean_text(cells["draft"]) if "draft" in cells else "",
         has_id=bool(given_id),
         file=file,
         position=row.position,

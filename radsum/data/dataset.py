@@ -21,6 +21,9 @@ _OPTIONAL_FIELDS = (
     "drafted_by",
     "modality",
     "body_part",
+    "radiologist",
+    "source",
+    "draft",
     "has_id",
 )
 _BLANK = Report(id="", findings="")

@@ -26,6 +26,9 @@ Column = Literal[
     "drafted_by",
     "modality",
     "body_part",
+    "radiologist",
+    "source",
+    "draft",
 ]
 _SOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 

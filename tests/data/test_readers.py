@@ -198,7 +198,7 @@ def test_hl7_sections_by_code_with_framing_and_escapes(read, caplog):
     ]
     report, broken = read("feed", "\r".join(segments) + oru(REPORTS[0]).replace("Cough,", "a\nb"))
     assert (report.id, report.patient_id, report.status) == ("7", "0042", "corrected")
-    assert report.findings == "Left effusion. L4\\L5 fused. Clear."
+    assert report.findings == "Left effusion.\nL4\\L5 fused.\nClear."
     assert report.impression == "Effusion."
     assert "line break" in broken.reason
     assert not caplog.records

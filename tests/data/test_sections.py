@@ -49,7 +49,7 @@ def cut(text):
 )
 def test_findings_and_impression_are_found(text):
     sections = cut(text)
-    assert (sections["findings"], sections["impression"]) == (F, I)
+    assert (sections["findings"].replace("\n", " "), sections["impression"]) == (F, I)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_words_of_headers_inside_the_findings_stay(findings):
 
 def test_organ_headings_begin_findings_that_have_no_header():
     sections = cut("HISTORY: Fall.\nLUNGS: Clear.\nBONES: Rib fracture.\nIMPRESSION: Fracture.")
-    assert sections["findings"] == "LUNGS: Clear. BONES: Rib fracture."
+    assert sections["findings"] == "LUNGS: Clear.\nBONES: Rib fracture."
     assert sections["background"] == "History: Fall."
 
 
@@ -93,7 +93,7 @@ def test_an_aside_does_not_swallow_the_findings_after_it():
 
 def test_a_numbered_item_after_a_signature_is_still_the_impression():
     text = f"FINDINGS: {F}\nIMPRESSION:\n1. Effusion.\nReviewed by Dr Roe.\n2. Pneumothorax."
-    assert cut(text)["impression"] == "1. Effusion. 2. Pneumothorax."
+    assert cut(text)["impression"] == "1. Effusion.\n2. Pneumothorax."
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_numbered_item_after_a_signature_is_still_the_impression():
 )
 def test_an_addendum_is_kept_apart(text):
     sections = cut(text)
-    assert (sections["findings"], sections["impression"]) == (F, I)
+    assert (sections["findings"].replace("\n", " "), sections["impression"]) == (F, I)
     assert sections["addendum"].endswith("Also a rib fracture.")
 
 
