@@ -52,6 +52,7 @@ class Site:
         """A Site with a ledger and a database of its own, and the same stored models."""
         other = Site(folder, {})
         shutil.copytree(self.home / "workspace", other.home / "workspace")
+        shutil.copytree(self.home / "artifacts", other.home / "artifacts")
         shutil.copy(self.home / "mlflow.db", other.home)
         return other
 
