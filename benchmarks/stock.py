@@ -27,7 +27,7 @@ from .workload import LONG_WINDOW_BATCH, SOURCE, Timing, Workload, reports, text
 transformers.logging.disable_progress_bar()
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-DECODING = DecodingSettings()
+DECODING = DecodingSettings(max_tokens=64)  # About what the Indiana impressions need.
 SEARCH = {
     "num_beams": DECODING.beams,
     "length_penalty": DECODING.length_penalty,

@@ -1,20 +1,19 @@
 """How likely a source's radiologists are to carry a sentence into their impression.
 
 A logistic regression corrects the reader's own guess, from the sentence, its rank in the report,
-the kind of study and the author's stock phrases. It stores hashes, never words.
+the kind of study and the author's stock phrases.
 """
 
 import math
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from pydantic import Field
 
 from ..report import Report
+from ..schema import Frozen
 from .clinical.terms import terms
 from .clinical.words import bigrams, words
 from .passages import Passage
@@ -23,33 +22,30 @@ Features = dict[int, float]
 
 _PHRASES_NORM = 2.0
 _WORDS_NORM = 1.5
-_EMBEDDING_NORM = 2.0
+_KNOWN_SHARE = 0.6
+_HEADS = ("abnormal", "significant", "urgent")
+_SUBJECTS = ("finding", "anatomy", "unknown")
 
 
-@dataclass(frozen=True, repr=False)
-class Habits:
-    weights: dict[int, float]
-    embedding_weights: NDArray[Any] = field(default_factory=lambda: np.zeros(0))
+class Habits(Frozen):
+    format: Literal[1] = 1
+    weights: dict[int, float] = Field(default_factory=dict)  # By the hash of a feature's name.
 
     def chances(self, report: Report, candidates: Sequence[Passage]) -> list[float]:
         chances = []
         for passage, named in zip(candidates, features(report, candidates), strict=True):
-            log_odds = prior_log_odds(passage)
-            log_odds += sum(self.weights.get(key, 0) * value for key, value in named.items())
-            if self.embedding_weights.size:
-                log_odds += float(embedding(passage) @ self.embedding_weights)
+            learned = sum(self.weights.get(key, 0) * value for key, value in named.items())
+            log_odds = prior_log_odds(passage) + max(
+                learned, -math.inf if self.know(passage.text) else 0
+            )
             chances.append(1 / (1 + math.exp(-log_odds)))
         return chances
 
-    def save(self, path: Path) -> None:
-        arrays: dict[str, Any] = {"keys": [*self.weights], "weights": [*self.weights.values()]}
-        np.savez(path, embedding=self.embedding_weights, **arrays)
-
-    @classmethod
-    def load(cls, path: Path) -> "Habits":
-        with np.load(path) as stored:
-            weights = zip(stored["keys"].tolist(), stored["weights"].tolist(), strict=True)
-            return cls(dict(weights), stored["embedding"])
+    def know(self, text: str, share: float = _KNOWN_SHARE) -> bool:
+        """Whether the source writes such text. No habit excuses a finding that it never sees."""
+        named = (text[t.start : t.end] for t in terms(text) if t.kind in _SUBJECTS)
+        keys = _hashed(_scaled("word", words(" ".join(named)), 1))
+        return sum(key in self.weights for key in keys) >= share * max(1, len(keys))
 
 
 def prior_log_odds(passage: Passage) -> float:
@@ -57,11 +53,6 @@ def prior_log_odds(passage: Passage) -> float:
     reading = passage.reading
     chance = 0.02 + 0.2 * reading.abnormal + 0.5 * reading.significant + 0.15 * reading.urgent
     return math.log(chance / (1 - chance))
-
-
-def embedding(passage: Passage) -> NDArray[Any]:
-    vector = passage.reading.embedding
-    return vector * (_EMBEDDING_NORM / float(np.linalg.norm(vector) or 1))
 
 
 def features(report: Report, candidates: Sequence[Passage]) -> list[Features]:
@@ -100,9 +91,6 @@ def features(report: Report, candidates: Sequence[Passage]) -> list[Features]:
         rows.append(shared | _hashed(own))
         earlier |= named
     return rows
-
-
-_HEADS = ("abnormal", "significant", "urgent")
 
 
 def _scaled(kind: str, names: Sequence[str], norm: float) -> dict[str, float]:

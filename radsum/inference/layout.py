@@ -12,7 +12,7 @@ WRITER_FOLDER = "writer"
 ROUTER_FOLDER = "router"
 SUMMARIZERS_FOLDER = "summarizers"
 # In each summarizer's folder, beside its weights:
-HABITS_FILE = "habits.npz"
+HABITS_FILE = "habits.json"
 FAMILIARITY_FILE = "familiarity.json"
 STYLE_FILE = "style.npz"
 

@@ -36,7 +36,7 @@ class _Summarizer:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.habits = Habits.load(folder / layout.HABITS_FILE)
+        self.habits = Habits.model_validate_json((folder / layout.HABITS_FILE).read_bytes())
         self.style = Style.load(folder / layout.STYLE_FILE)
 
     @cached_property

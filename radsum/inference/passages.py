@@ -14,7 +14,8 @@ _CORRECTS = re.compile(
     r"|rather than|instead|actually|in fact|not (?:on |in )?the|is (?:on|in|at) the)",
     re.I,
 )
-_SETTLED = frozenset({"old", "stable"})
+_CAN_HEAL = frozenset({"fracture", "injury", "nodule", "adenopathy", "infection", "infarct"})
+_URGENT_THOUGH_SETTLED = 0.8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,25 +34,49 @@ class Passage:
 
     @cached_property
     def names_serious(self) -> bool:
-        """The rules' second opinion."""
-        return any(each.tier == "serious" for each in self.findings)
+        """The rules' second opinion. Only a healed or calcified one may be a minor finding."""
+        return any(each.tier == "serious" and not self._has_healed(each) for each in self.findings)
+
+    @property
+    def is_significant(self) -> bool:
+        return self.reading.significant >= 0.5 or self.names_serious
+
+    @property
+    def is_incidental(self) -> bool:
+        """By the rules: it names only such things as wear and old scars."""
+        return bool(self.findings) and all(each.tier == "incidental" for each in self.findings)
+
+    @property
+    def is_in_plain_words(self) -> bool:
+        """Whether the rules know no name for what the reader found."""
+        named = any(each.tier not in ("incidental", "device") for each in self.findings)
+        return not self.findings or (self.reading.significant >= 0.5 and not named)
 
     @property
     def is_quiet(self) -> bool:
         """Whether "no acute finding" can be said beside it."""
-        if self.reading.significant < 0.5 and not self.names_serious:
+        if not self.is_significant:
             return True
-        return bool(self.findings) and all(
-            each.changes & _SETTLED and self.reading.urgent < 0.5
-            if each.tier in ("serious", "acute")
-            else not each.changes & {"new", "worse", "acute"} and self.reading.urgent < 0.5
-            for each in self.findings
+        pressing = [each for each in self.findings if each.tier in ("serious", "acute")]
+        return (
+            not self.is_in_plain_words
+            and self.reading.urgent < (_URGENT_THOUGH_SETTLED if pressing else 0.5)
+            and all(each.changes & {"old", "stable"} or self._has_healed(each) for each in pressing)
+            and not any(each.changes & {"new", "worse", "acute"} for each in self.findings)
         )
 
     @property
     def corrects(self) -> bool:
         denies = any(each.status == "absent" for each in find_mentions(self.text))
         return self.sentence.in_addendum and (denies or bool(_CORRECTS.search(self.text)))
+
+    def _has_healed(self, mention: Mention) -> bool:
+        if mention.changes & {"new", "worse", "acute"} or mention.finding not in _CAN_HEAL:
+            return False
+        is_granuloma = any(
+            m.finding == "granuloma" and m.status == "present" for m in self.findings
+        )
+        return "old" in mention.changes or "calcified" in mention.qualities or is_granuloma
 
 
 def read_passages(sentences: Sequence[Sentence], readings: Mapping[str, Reading]) -> list[Passage]:

@@ -16,7 +16,7 @@ _SEEN = re.compile(
     re.I,
 )
 _VERB = re.compile(r"\b(?:is|are|was|were|has|have|no|not|neither|which|that)\b", re.I)
-_LOST_WORD = re.compile(rf"(?<=\d ){BLANK}|{BLANK}(?=[.,;]|$)")
+_BLANKS = re.compile(rf"{BLANK}(?:[ /-]?{BLANK})*")
 
 
 def quote(sentence: Sentence) -> str:
@@ -40,4 +40,4 @@ def _without_blanks(text: str) -> str:
     for term in reversed(terms(text)):
         if term.kind == "hedge" and BLANK in text[term.start : term.end]:
             text = f"{text[: term.start]}possibly{text[term.end :]}"
-    return _LOST_WORD.sub("[…]", text).replace(BLANK, " ")
+    return _BLANKS.sub("[…]", text)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..report import Report
+from .clinical.labeler import observation_of
 from .habits import Habits
 from .passages import Passage, corrections
 
@@ -14,8 +15,10 @@ Reason = Literal["left out", "doubtful", "not assessed", "unreadable", "correcte
 _LIKELY = 0.5
 _DOUBTFUL = 0.1
 _URGENT = 0.5
-_CHANCE_IF_SIGNIFICANT = 0.3
+_CHANCE_IF_SIGNIFICANT = 0.17
 _CHANCE_IF_MINOR = 0.5
+_ROUTINE = 0.25
+_USUAL_SHARE = 0.8
 
 NO_FINDING = "no readable finding"
 NOT_ALL_READ = "a sentence is cut off or not in English, and the others name no finding"
@@ -26,7 +29,9 @@ class Selection:
     passages: Sequence[Passage]
     chosen: Sequence[Passage]  # Most important first.
     concerns: dict[Passage, Reason]  # Each goes into `review` unless the impression states it.
-    refusal: str = ""
+    acute: Sequence[Passage]  # "No acute finding" can't be said beside these.
+    is_minor: bool  # The source may well call such a study normal.
+    refusal: str
 
     @property
     def standing(self) -> list[Passage]:
@@ -63,8 +68,10 @@ def select(report: Report, passages: Sequence[Passage], habits: Habits) -> Selec
             concerns[each] = reason
 
     chosen = [each for each in candidates if _is_required(each, chances[each])]
+    acute = [each for each in candidates if _may_be_acute(each, habits)]
     if not chosen:
-        chosen = _in_place_of_normal(passages, chances, concerns)
+        is_usual = habits.know(report.findings, _USUAL_SHARE)
+        chosen = _in_place_of_normal(passages, concerns, acute, is_usual)
     chosen.sort(key=lambda each: (each.reading.urgent < _URGENT, -chances.get(each, 0)))
     chosen += [each for each in corrected if each not in chosen]
 
@@ -73,7 +80,8 @@ def select(report: Report, passages: Sequence[Passage], habits: Habits) -> Selec
         unread = "unreadable" in concerns.values()
         if unread or not _calls_something_normal(passages):
             refusal = NOT_ALL_READ if unread and len(passages) > 1 else NO_FINDING
-    return Selection(passages, chosen, concerns, refusal)
+    is_minor = all(not each.is_significant or chances.get(each, 0) < _LIKELY for each in chosen)
+    return Selection(passages, chosen, concerns, acute, is_minor, refusal)
 
 
 def _concern(passage: Passage, is_candidate: bool) -> Reason | None:
@@ -90,19 +98,30 @@ def _concern(passage: Passage, is_candidate: bool) -> Reason | None:
 def _is_required(passage: Passage, chance: float) -> bool:
     if passage.reading.urgent >= _URGENT:
         return True
-    significant = passage.reading.significant >= _LIKELY or passage.names_serious
-    return chance >= (_CHANCE_IF_SIGNIFICANT if significant else _CHANCE_IF_MINOR)
+    matters = passage.is_significant or any(map(observation_of, passage.findings))
+    return chance >= (_CHANCE_IF_SIGNIFICANT if matters else _CHANCE_IF_MINOR)
+
+
+def _may_be_acute(passage: Passage, habits: Habits) -> bool:
+    is_routine = passage.reading.urgent < _ROUTINE and habits.know(passage.text)
+    return not passage.is_quiet and (passage.names_serious or not is_routine)
 
 
 def _in_place_of_normal(
-    passages: Sequence[Passage], chances: dict[Passage, float], concerns: dict[Passage, Reason]
+    passages: Sequence[Passage],
+    concerns: dict[Passage, Reason],
+    acute: Sequence[Passage],
+    is_usual: bool,
 ) -> list[Passage]:
-    """With nothing to report, whatever keeps the study from being called normal."""
-    objections = [each for each in chances if not each.is_quiet]
+    """With nothing to report, whatever keeps the study from being called normal.
+
+    In a kind of study that the source never sees, a minor finding may be the answer.
+    """
+    minor = [each for each, reason in concerns.items() if reason == "left out"]
+    objections = [each for each in minor if each in acute or not (is_usual or each.is_incidental)]
     objections += [each for each, reason in concerns.items() if reason == "not assessed"]
-    if objections or (_calls_something_normal(passages) and "unreadable" not in concerns.values()):
-        return objections
-    return list(chances)
+    is_earned = _calls_something_normal(passages) and "unreadable" not in concerns.values()
+    return objections if objections or is_earned else minor
 
 
 def _calls_something_normal(passages: Sequence[Passage]) -> bool:

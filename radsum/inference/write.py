@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ..cleaning import BLANK
 from ..report import Report
 from .cleanup import clean
 from .clinical.sentences import split_sentences
+from .keep import keeps
 from .passages import Passage
 from .quote import as_sentence, quote
 from .read import Reader
 from .select import Selection
-from .verify import Verifier, is_claim, keeps
+from .verify import Verifier, is_claim, is_line_for
 
 _NEUTRAL = ("No acute cardiopulmonary abnormality.", "No acute abnormality.")
 _SHORT_WORDS = 10
@@ -38,8 +40,9 @@ class Impression:
 
 
 def needs_a_line(passage: Passage) -> bool:
-    """Whether the writer is asked. A correction is always quoted."""
-    return len(passage.text.split()) > _SHORT_WORDS and not passage.sentence.in_addendum
+    """Whether the writer is asked. A correction, or a sentence that lacks a word, is quoted."""
+    is_whole = BLANK not in passage.text and not passage.sentence.in_addendum
+    return is_whole and len(passage.text.split()) > _SHORT_WORDS
 
 
 class Composer:
@@ -76,7 +79,10 @@ class Composer:
             return min(ranks, default=len(chosen))
 
         unique = {each.text: each for each in sorted([*kept, *lines], key=importance)}
-        statements = tuple(unique.values()) or self._nothing_to_report()
+        statements = tuple(unique.values())
+        # Minor findings alone leave the main question open, unless the draft answers it.
+        if self._selection.is_minor and all(map(is_claim, unique)):
+            statements += self._nothing_acute()
         return Impression(statements, len(lines), len(sentences) - len(kept))
 
     def _verify(self, text: str) -> Statement | None:
@@ -87,27 +93,28 @@ class Composer:
     def _statement(self, text: str, behind: Sequence[Passage] | None) -> Statement | None:
         if behind is None:
             return None
-        states = [each for each in behind if is_claim(text) and self._keeps(text, each)]
+        states = [
+            each
+            for each in behind
+            if is_claim(text) and keeps(text, each) and self._reads_alike(text, each)
+        ]
         return Statement(text, "generated", tuple(behind), frozenset(states))
 
     def _line(self, passage: Passage, proposed: Sequence[str]) -> Statement:
         for text in map(as_sentence, filter(None, map(clean, proposed))):
-            line = self._statement(text, self._verifier.support(text, [passage]))
-            if line and line.states:
-                return line
+            if is_line_for(text, passage) and self._reads_alike(text, passage):
+                return Statement(text, "generated", (passage,), frozenset([passage]))
         return Statement(quote(passage.sentence), "quoted", (passage,), frozenset([passage]))
 
-    def _keeps(self, text: str, passage: Passage) -> bool:
+    def _reads_alike(self, text: str, passage: Passage) -> bool:
         """The rules know only the findings in their lists, so the reader must agree."""
-        if not keeps(text, passage):
-            return False
         short, whole = self._reader.read([text])[text], passage.reading
         return all(
             kept >= _LEAST_KEPT * found or found < 0.5
             for kept, found in ((short.urgent, whole.urgent), (short.abnormal, whole.abnormal))
         )
 
-    def _nothing_to_report(self) -> tuple[Statement, ...]:
+    def _nothing_acute(self) -> tuple[Statement, ...]:
         neutral = next(filter(None, map(self._verify, _NEUTRAL)), None)
         return (neutral,) if neutral else ()
 

@@ -13,6 +13,7 @@ FILES = "files"
 RECORD = "record.json"
 VERSION = "version.txt"
 _CHUNK = 256
+_TEXTS = ("findings", "background", "addendum", "modality", "body_part")
 
 
 class Drafter:
@@ -64,12 +65,12 @@ def _plain(value: Any) -> Any:
 def _report(row: object, number: int) -> SimpleNamespace:
     if not isinstance(row, Mapping) or "findings" not in row:
         raise ValueError(f"Row {number} needs `findings`, and may have `id` and `background`.")
-    texts = {name: row.get(name) or "" for name in ("findings", "background", "addendum")}
+    texts = {name: row.get(name) or "" for name in _TEXTS}
     if not all(isinstance(text, str) for text in texts.values()):
-        raise ValueError(f"Row {number}: `findings`, `background` and `addendum` must be text.")
+        raise ValueError(f"Row {number}: {', '.join(_TEXTS)} must be text.")
     name = next((row[key] for key in ("id", "study_id") if row.get(key) is not None), number)
     findings = "\n".join(filter(None, (texts["findings"], texts["addendum"])))
-    return SimpleNamespace(id=str(name), findings=findings, background=texts["background"])
+    return SimpleNamespace(id=str(name), **texts | {"findings": findings})
 
 
 def _load(path: Path) -> ModuleType:

@@ -24,7 +24,8 @@ from ..training.job import (
 from .run import Step
 from .trainjob import TEMPLATE_VARIABLE, run_trainjob
 
-Judge = Callable[[Path], Sequence[Check]]  # A part's own checks, given its trained model.
+# Given the trained model's folder, adds what else the part needs, and gives its own checks.
+Complete = Callable[[Path], Sequence[Check]]
 
 MOST_VALIDATION_ROWS = 1000
 # A copy of a model that already suits its data may not gain; it must not clearly lose.
@@ -102,7 +103,7 @@ def fit_part(
     trained_on: Sequence[Split],
     facts: Mapping[str, str],
     parent: ModelRef | None = None,
-    judge: Judge = lambda trained: [],
+    complete: Complete = lambda trained: [],
 ) -> ModelRef:
     fitted = fit(step, lesson, step.log_metrics)
     part = step.register_part(
@@ -110,7 +111,7 @@ def fit_part(
         step.scratch / MODEL_FOLDER,
         trained_on=trained_on,
         parents=[parent] if parent else [],
-        checks=[_held_out_check(fitted), *judge(step.scratch / MODEL_FOLDER)],
+        checks=[_held_out_check(fitted), *complete(step.scratch / MODEL_FOLDER)],
         facts=facts,
     )
     step.workspace.delete(checkpoint_key(step))

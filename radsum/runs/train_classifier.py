@@ -6,7 +6,7 @@ from ..data.dataset import SourceSplits
 from ..registry.refs import ModelRef
 from ..training.base_model import find_base_model
 from ..training.job import Classify
-from .fitting import Judge, Lesson, fit_part, split_digests
+from .fitting import Complete, Lesson, fit_part, split_digests
 from .run import Run, Step, run_step
 
 
@@ -20,7 +20,7 @@ def train_classifier(
     train: Iterable[object],
     validation: Iterable[object],
     labelling: Mapping[str, str],
-    judge: Judge = lambda trained: [],
+    complete: Complete = lambda trained: [],
 ) -> ModelRef:
     """`module` makes the rows from the splits of `sources`; `labelling` names their labels."""
     settings, seed = objective.settings, run.settings.seed
@@ -32,7 +32,7 @@ def train_classifier(
         lesson = Lesson(objective, base.folder, seed, train, validation)
         facts = {"base_model": settings.base_model, **origin}
         return fit_part(
-            step, f"radsum-{name}", lesson, trained_on=trained_on, facts=facts, judge=judge
+            step, f"radsum-{name}", lesson, trained_on=trained_on, facts=facts, complete=complete
         )
 
     return run_step(

@@ -1,7 +1,7 @@
 """Trains the model that says of each sentence whether it is abnormal, and how urgent."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache
 from pathlib import Path
 
 from ..data.dataset import Dataset
@@ -28,9 +28,19 @@ def train_reader(run: Run, dataset: Dataset) -> ModelRef:
     bundled, held_out = bundled_examples()
     own = team_examples(settings.examples)
 
+    @cache
+    def examples() -> list[Example]:
+        given = bundled + own * _TEAM_REPEATS
+        return [*given, *augmented(given, seed)]
+
+    def complete(trained: Path) -> list[Check]:
+        from ..training.ngrams import fit_ngrams
+
+        fit_ngrams(examples(), trained)
+        return _checks(settings, held_out, trained)
+
     def rows() -> Iterator[Row]:
-        examples = bundled + own * _TEAM_REPEATS
-        yield from example_rows([*examples, *augmented(examples, seed)])
+        yield from example_rows(examples())
         for splits in sources:
             reports = sample_of(open_workspace(), [splits.train], _MOST_REPORTS, seed)
             yield from source_rows(reports, settings.sentences_per_source, seed)
@@ -44,7 +54,7 @@ def train_reader(run: Run, dataset: Dataset) -> ModelRef:
         train=rows(),
         validation=example_rows(held_out),
         labelling={"examples": json_digest([(each.sentence, each.label) for each in own])},
-        judge=partial(_checks, settings, held_out),
+        complete=complete,
     )
 
 

@@ -10,10 +10,10 @@ from radsum.inference.backends.beams import END, Search
 from radsum.inference.backends.settings import DecodingSettings
 
 
-def searched(table, **settings):
+def searched(table, max_tokens=64, **settings):
     """`table[token]` holds the log probabilities of the token after it; END's row starts."""
     plain = {"length_penalty": 0, "no_repeat_ngram": 0, "margin": None}
-    search, widths = Search(DecodingSettings(**plain | settings)), []
+    search, widths = Search(DecodingSettings(**plain | settings), max_tokens), []
     while search.live:
         widths.append(len(search.live))
         rows = [table[(END, *beam.tokens)[-1]] for beam in search.live]

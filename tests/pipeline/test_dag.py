@@ -21,12 +21,15 @@ def test_the_dag_compiles_in_its_shape(tmp_path):
     spec, tasks = compiled(tmp_path)
     shape = {
         "pretrain": set(),
+        "train-reader": set(),
+        "train-writer": set(),
         "train-predictor": set(),
         "train-router": set(),
         "search": {"pretrain"},
         "train-base-summarizer": {"pretrain", "search"},
         "summarizers": {"search", "train-base-summarizer", "list-sources"},
-        "assemble": {"search", "summarizers", "train-predictor", "train-router"},
+        "assemble": {"search", "summarizers"}
+ | {f"train-{name}" for name in ("reader", "writer", "predictor", "router")},
         "evaluate": {"search", "assemble"},
         "register": {"search", "assemble", "evaluate"},
         "promote": {"search", "evaluate", "register"},

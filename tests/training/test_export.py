@@ -36,7 +36,7 @@ def exported(trained, folder, patients):
 @pytest.mark.parametrize(("beams", "margin"), [(1, None), (4, None), (10, 3)])
 def test_it_agrees_with_generate_whatever_is_beside_a_report(trained, tmp_path, beams, margin):
     decoder = exported(trained, tmp_path / "export", 5)
-    settings = DecodingSettings(beams=beams, margin=margin)
+    settings = DecodingSettings(beams=beams, margin=margin, max_tokens=64)
     served = list(decoder.decode(TEXTS, settings))
     tokenizer = AutoTokenizer.from_pretrained(trained)
     tokens = AutoModelForSeq2SeqLM.from_pretrained(trained, dtype=torch.float32).generate(
@@ -60,5 +60,7 @@ def test_texts_with_no_token_of_their_own_get_hypotheses(trained, tmp_path, text
 
 
 def test_it_writes_no_token_that_is_neither_shared_nor_in_the_report(trained, tmp_path):
-    (beams,) = exported(trained, tmp_path / "export", 0).decode(["Mild"], DecodingSettings())
-    assert set("".join(beam.text for beam in beams)) <= set("Mmild. ")
+    (beams,) = exported(trained, tmp_path / "export", 0).decode(["Mild"], DecodingSettings(max_tokens=64))
+    written = set("".join(beam.text for beam in beams))
+    assert written
+    assert written <= set("Mmild. ")

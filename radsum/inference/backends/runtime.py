@@ -39,25 +39,21 @@ class Classifier:
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Of as much of each text as the token limit allows."""
-        firsts = self._embed(token_ids(self._tokenizer, texts, framed=True))
-        rows = np.array([self.head(first) for first in firsts], dtype=np.float32)
-        return rows.reshape(len(texts), self._head.shape[1])
+        return self._run(token_ids(self._tokenizer, texts, framed=True))
 
-    def windows(self, texts: Sequence[str]) -> list[list[NDArray[np.float32]]]:
-        """Each whole text's embeddings: one for each window of the token limit."""
+    def window_logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        """Of each whole text: a row for each of its overlapping windows."""
         encodings = self._tokenizer.encode_batch_fast([f" {text}" for text in texts])
         windows = [[each, *each.overflowing] for each in encodings]
-        firsts = iter(self._embed([window.ids for each in windows for window in each]))
-        return [[next(firsts) for _ in each] for each in windows]
+        logits = self._run([window.ids for each in windows for window in each])
+        return np.split(logits, np.cumsum([len(each) for each in windows], dtype=int))[:-1]
 
-    def head(self, embedding: NDArray[np.float32]) -> Any:
-        return embedding @ self._head[:-1] + self._head[-1]
-
-    def _embed(self, sequences: Sequence[list[int]]) -> list[NDArray[np.float32]]:
-        """One at a time, since padding in a batch would change the result a little."""
-
-        def first(tokens: list[int]) -> Any:
-            return np.array(self._encoder.forward_batch([tokens]).last_hidden_state)[0, 0].copy()
-
+    def _run(self, sequences: Sequence[list[int]]) -> NDArray[np.float32]:
         with ThreadPoolExecutor(self._encoder.num_encoders) as pool:
-            return list(pool.map(first, sequences))
+            rows = list(pool.map(self._logits, sequences))
+        return np.array(rows, dtype=np.float32).reshape(len(sequences), self._head.shape[1])
+
+    def _logits(self, tokens: list[int]) -> Any:
+        hidden = self._encoder.forward_batch([tokens]).last_hidden_state
+        first = np.array(hidden)[0, 0]
+        return first @ self._head[:-1] + self._head[-1]

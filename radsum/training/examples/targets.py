@@ -6,7 +6,7 @@ from random import Random
 
 from ...inference.clinical.mentions import find_mentions
 from ...inference.clinical.terms import terms
-from ...inference.read import HEADS
+from ...inference.read import HEADS, encoder_input
 from ...inference.split import split_findings
 from ...report import Report
 from .alignment import abnormal_statements, reported
@@ -26,9 +26,12 @@ _TRUE_OF: dict[Label, tuple[str, ...]] = {
 }
 
 
+def targets(label: Label) -> tuple[int, ...]:
+    return tuple(int(head in _TRUE_OF[label]) for head in HEADS)
+
+
 def example_rows(examples: Iterable[Example]) -> Iterator[Row]:
-    for each in examples:
-        yield each.sentence, tuple(int(head in _TRUE_OF[each.label]) for head in HEADS)
+    return ((encoder_input(each.sentence), targets(each.label)) for each in examples)
 
 
 def source_rows(reports: Iterable[Report], most: int, seed: int) -> list[Row]:
@@ -50,7 +53,7 @@ def source_rows(reports: Iterable[Report], most: int, seed: int) -> list[Row]:
             elif is_normal and not named:
                 answers[text].append({"significant": 0, "urgent": 0, "unreadable": 0})
     rows = [
-        (text, tuple(first.get(head, _UNKNOWN) for head in HEADS))
+        (encoder_input(text), tuple(first.get(head, _UNKNOWN) for head in HEADS))
         for text, (first, *others) in answers.items()
         if all(other == first for other in others)
     ]

@@ -31,6 +31,6 @@ def write_code(bundle: Path, manifest: Manifest) -> None:
 
 
 def write_source_knowledge(folder: Path, reports: Sequence[Report], reader: Reader) -> None:
-    learn_habits(reports, reader).save(folder / HABITS_FILE)
+    (folder / HABITS_FILE).write_text(learn_habits(reports, reader).model_dump_json())
     (folder / FAMILIARITY_FILE).write_text(Familiarity.learn(reports).model_dump_json())
     Style.learn(reports).save(folder / STYLE_FILE)

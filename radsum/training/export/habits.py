@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from ...inference.clinical.words import shared_terms
-from ...inference.habits import Features, Habits, embedding, features, prior_log_odds
+from ...inference.habits import Features, Habits, features, prior_log_odds
 from ...inference.passages import Passage, read_passages
 from ...inference.read import Reader
 from ...inference.select import candidates_of
@@ -18,7 +18,7 @@ from ...report import Report
 from ..examples.alignment import reported
 
 _MOST_REPORTS = 4000
-_PENALTY = 3.0
+_PENALTY = 4.0
 
 
 def learn_habits(reports: Sequence[Report], reader: Reader) -> Habits:
@@ -40,10 +40,10 @@ def learn_habits(reports: Sequence[Report], reader: Reader) -> Habits:
         said += reported([each.text for each in candidates], report.impression)
     keys = list(shared_terms(sample, lambda report: chain(*read(report)[1])))
     if not keys:
-        return Habits({})
-    inputs = sparse.hstack([_matrix(rows, keys), np.array([embedding(each) for each in passages])])
-    weights = _fit(inputs.tocsr(), np.array([*map(prior_log_odds, passages)]), np.array(said))
-    return Habits(dict(zip(keys, weights.tolist(), strict=False)), weights[len(keys) :])
+        return Habits()
+    priors = np.array([*map(prior_log_odds, passages)])
+    weights = _fit(_matrix(rows, keys).tocsr(), priors, np.array(said))
+    return Habits(weights=dict(zip(keys, weights.tolist(), strict=True)))
 
 
 def _matrix(rows: Sequence[Features], keys: Sequence[int]) -> Any:

@@ -17,7 +17,7 @@ from ...inference.backends.decoder import (
     SHARED_TOKENS_FILE,
 )
 from ...inference.backends.inputs import load_tokenizer, tidy, token_ids
-from ...inference.backends.runtime import HEAD_FILE, LIMITS_FILE
+from ...inference.backends.runtime import LIMITS_FILE
 from ...inference.clinical.words import shared_terms
 from ...report import Report
 from ..architectures.pretrained import load_weights
@@ -61,7 +61,8 @@ def export_writer(
 
 def export_classifier(trained: Path, folder: Path, input_tokens: int) -> None:
     _Converter(str(trained)).convert(str(folder), quantization="int8")
-    shutil.copy(trained / HEAD_FILE, folder)
+    for weights in trained.glob("*.npy"):  # The head, and the reader's linear half.
+        shutil.copy(weights, folder)
     _add_tokenizer(trained, folder, input_tokens=input_tokens)
 
 

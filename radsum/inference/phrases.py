@@ -1,0 +1,56 @@
+"""Whether a shortened sentence has kept its noun phrases in one piece."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from .clinical.lexicon import singular
+from .clinical.terms import Term, terms
+
+_NOUNS = frozenset({"finding", "anatomy", "unknown"})
+_IN_PHRASE = _NOUNS | {"quality", "grade", "zone", "side", "level", "size", "change"}
+
+
+def loses_a_noun(line: str, sentence: str) -> bool:
+    """As "hypodense liver" does from "hypodense liver lesion", or "brain widening" from
+    "widening of the spaces around the brain"."""
+    kept = {_key(line, term) for term in terms(line)}
+    found = terms(sentence)
+    keys = [_key(sentence, term) for term in found]
+    for run in _phrases(found):
+        nouns = [at for at in run if found[at].kind in _NOUNS and not _is_verb(sentence, found[at])]
+        before = found[max(run[0] - 3, 0) : run[0]]
+        links = [term for term in before if term.value not in ("the", "a")][-2:]
+        is_object = [(t.kind, t.value == "of") for t in links] == [
+            ("finding", False),
+            ("filler", True),
+        ]
+        head = nouns[-1] if nouns else run[-1] if is_object else None
+        if head is None or keys[head] in kept:
+            continue
+        modifiers = {keys[at] for at in run if at < head and found[at].kind != "filler"}
+        elsewhere = {key for at, key in enumerate(keys) if at not in run}
+        if (modifiers - elsewhere) & kept - {keys[at] for at in run if _locates(found[at])}:
+            return True
+        if is_object and _key(sentence, links[0]) in kept:
+            return True
+    return False
+
+
+def _phrases(found: Sequence[Term]) -> Iterator[list[int]]:
+    def is_inside(at: int) -> bool:
+        return found[at].kind in _IN_PHRASE or found[at][:2] == ("filler", "")
+
+    return (list(run) for inside, run in groupby(range(len(found)), is_inside) if inside)
+
+
+def _key(text: str, term: Term) -> str:
+    return term.value or singular(text[term.start : term.end].lower())
+
+
+def _locates(term: Term) -> bool:
+    """These are true of the finding itself, wherever in the sentence they stand."""
+    return term.kind in ("side", "level", "size", "change", "zone")
+
+
+def _is_verb(text: str, term: Term) -> bool:
+    return term.kind == "unknown" and text[term.start : term.end].endswith(("ed", "ing"))
