@@ -56,16 +56,19 @@ def step(run, name, work, result=int, **given):
     )
 
 
-def prepare(run, patients):
-    def work(step):
+def prepare(run, patients, tested=None):
+    def stored(step, names):
         reports = [
             Report(f"{MARKER}-report-{name}", f"Clear. {MARKER}", patient_id=patient(name))
-            for name in patients
+            for name in names
         ]
         path = step.scratch / "split"
         path.write_bytes(b"".join(map(encode_report, reports)))
-        split = Split(digest=step.store.workspace.put_file(path), count=len(reports))
-        splits = SourceSplits(train=split, validation=split, test=split)
+        return Split(digest=step.store.workspace.put_file(path), count=len(reports))
+
+    def work(step):
+        split = stored(step, patients)
+        splits = SourceSplits(train=split, validation=split, test=stored(step, tested or patients))
         return Dataset(sources={"a": splits}, base_source="a")
 
     return step(run, "prepare", work, Dataset, reuse=False)
@@ -89,9 +92,9 @@ def part(run, name, weights, *, trained_on=(), parents=(), passed=True):
     return step(run, name, work, ModelRef, settings={"weights": weights}, inputs=inputs)
 
 
-def build(run, weights, patients="ab", extra_part=None):
+def build(run, weights, patients="ab", extra_part=None, tested=None):
     """Registers an ensemble over a summarizer, whose parent is pretrained on no reports."""
-    dataset = prepare(run, patients)
+    dataset = prepare(run, patients, tested)
     pretrained = part(run, "radsum-pretrained", "pretrained")
     train = [dataset.sources["a"].train]
     parts = [part(run, "radsum-summarizer-a", weights, trained_on=train, parents=[pretrained])]

@@ -9,12 +9,12 @@ import click
 from ..errors import InputError, RadsumError
 from ..progress import say
 from ..registry.refs import CHAMPION, ENSEMBLE
-from .output import json_option, print_json
-from .registry import print_versions
+from .output import json_option, print_json, print_table
+from .registry import NO_REASON, print_versions
 
 if TYPE_CHECKING:
-    from ..registry.history import Version
-    from ..registry.patients import Kind
+    from ..registry.patients import Kind, Named
+    from ..registry.store import Store
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -47,11 +47,11 @@ def lineage(
 ) -> None:
     """Show where a version came from.
 
-    VERSION is a number or an alias; the champion by default. With --patient or --report, list the
-    versions that trained on them.
+    VERSION is a number or an alias; the champion by default. With --patient or --report, say
+    whether any version was trained or tested on them.
     """
     from ..registry.lineage import views as lineage_views
-    from ..registry.lineage.graph import champion_at, lineage_of, trained_with
+    from ..registry.lineage.graph import champion_at, lineage_of
     from ..registry.models import resolve, versions
     from ..registry.store import Store
     from ..storage.workspace import disk_errors
@@ -68,7 +68,7 @@ def lineage(
     if name not in (*names, ENSEMBLE):
         raise InputError(f"--name must be one of: {', '.join(names)}.")
     if people:
-        _print("Trained on them", trained_with(store, people), as_json)
+        _print_uses(store, people, as_json)
         return
     if at is None:
         ref = resolve(store, CHAMPION if version is None else version, name)
@@ -89,28 +89,63 @@ def lineage(
 @click.command()
 @patient_option
 @report_option
+@click.option("--reason", help="Why; it goes into the ledger. --withdraw needs one.")
+@click.option("--force", is_flag=True, help="Accept an id that no version has used yet.")
+@click.option("--list", "listing", is_flag=True, help="List the exclusions that stand.")
+@click.option("--withdraw", is_flag=True, help="Let runs use them again.")
+@click.option("--hash", "hashes", multiple=True, help="To withdraw one as --list shows it.")
 @json_option
-def exclude(patients: tuple[str, ...], reports: tuple[str, ...], as_json: bool) -> None:
+def exclude(
+    patients: tuple[str, ...],
+    reports: tuple[str, ...],
+    reason: str | None,
+    force: bool,
+    listing: bool,
+    withdraw: bool,
+    hashes: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Keep patients or reports out of every later run.
 
     It lists the versions that must be retrained.
     """
-    from ..registry.lineage import graph as lineage
+    from ..promotion import exclude as exclusions
+    from ..registry.history import describe
+    from ..registry.ledger import Ledger
+    from ..registry.models import RETRAIN_TAG, versions
     from ..registry.store import Store
 
     people = _people(patients, reports)
-    if not people:
-        raise InputError("Name whom to exclude, with --patient or --report.")
-    store = Store.open()
-    _print("Must be retrained", lineage.exclude(store, people), as_json)
-    say(f"Excluded from every later run that uses {store.workspace.location}.")
+    if listing:
+        if people or hashes or withdraw or force or reason:
+            raise InputError("--list takes only --json.")
+        _print_exclusions(Store.open(create=False), as_json)
+        return
+    if withdraw:
+        if not (people or hashes) or not reason:
+            raise InputError("--withdraw needs --reason, and --patient, --report or --hash.")
+        exclusions.withdraw(store := Store.open(create=False), people, hashes, reason)
+        say(f"Runs that use {store.ledger.location} may use them again.")
+    else:
+        if not people or hashes:
+            raise InputError("Name whom to exclude, with --patient or --report.")
+        exclusions.exclude(store := Store.open(), people, reason or NO_REASON, force=force)
+        say(f"Excluded from every later run that uses {store.ledger.location}.")
+    marked = [each for each in versions(store) if RETRAIN_TAG in each.tags]
+    rows = describe(store, Ledger.read(store), marked)
+    if as_json:
+        print_json(rows)
+    elif rows:
+        print_versions("Must be retrained", rows)
+    else:
+        click.echo("No version must be retrained.")
 
 
 @click.command()
 @click.option("--export", "archive", type=_FILE, help="Write the evidence to this zip file.")
 @json_option
 def audit(archive: Path | None, as_json: bool) -> None:
-    """Verify the ledger, every model's files and the aliases. It changes nothing."""
+    """Verify the ledger, the exclusions, and every version's files, scores and aliases."""
     from ..promotion.audit import audit, export
     from ..registry.store import Store
 
@@ -121,6 +156,8 @@ def audit(archive: Path | None, as_json: bool) -> None:
     else:
         verified = f"{result.entries} ledger entries, {result.versions} versions and their aliases"
         click.echo("\n".join(result.mismatches) or f"Clean: {verified}. Head {result.head}")
+    if result.unverified:
+        say(f"The workspace has no record of the scores of {', '.join(result.unverified)}.")
     if archive:
         export(store, result, archive)
         say(f"Wrote {archive}.")
@@ -128,7 +165,7 @@ def audit(archive: Path | None, as_json: bool) -> None:
         raise RadsumError(f"The audit failed. Mismatches: {len(result.mismatches)}.")
 
 
-def _people(patients: tuple[str, ...], reports: tuple[str, ...]) -> list[tuple["Kind", str]]:
+def _people(patients: tuple[str, ...], reports: tuple[str, ...]) -> "Named":
     if not all(each.strip() for each in (*patients, *reports)):
         raise InputError("An id given to --patient or --report is empty.")
     given: dict[Kind, tuple[str, ...]] = {"patient": patients, "report": reports}
@@ -143,13 +180,46 @@ def _time(text: str) -> datetime:
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
-def _print(title: str, versions: list["Version"], as_json: bool) -> None:
+def _print_uses(store: "Store", people: "Named", as_json: bool) -> None:
+    from ..registry.lineage.people import look_up
+
+    found = look_up(store, people)
+    for ref in found.unsearched:
+        say(f"The test reports of {ref} were freed, and can't be searched.")
     if as_json:
-        print_json(versions)
-    elif versions:
-        print_versions(title, versions)
+        print_json(found.versions)
+        return
+    trained = [each for each in found.versions if each.trained]
+    tested = [each for each in found.versions if each.tested]
+    if any(each.name == ENSEMBLE and CHAMPION in each.aliases for each in trained):
+        click.echo("Yes. The champion trained on them.")
+    elif trained:
+        click.echo("Yes. Some versions trained on them, but not the champion.")
+    elif tested:
+        click.echo("Yes, but only as test reports. No version trained on them.")
     else:
-        click.echo("No version trained on them.")
+        click.echo("No. No version trained on them, or was tested on them.")
+    for title, rows in (("Trained on them", trained), ("Tested on them", tested)):
+        if rows:
+            print_versions(title, rows)
+
+
+def _print_exclusions(store: "Store", as_json: bool) -> None:
+    from ..promotion.exclude import SHOWN_HASH
+    from ..registry.exclusions import standing
+    from ..registry.ledger import Ledger
+
+    found = list(standing(store, Ledger.read(store)).values())
+    rows = [
+        [e.entry, f"{e.at:%Y-%m-%d %H:%M:%S}", e.who, e.kind, e.hash[:SHOWN_HASH], e.why]
+        for e in found
+    ]
+    if as_json:
+        print_json(found)
+    elif found:
+        print_table("Exclusions", ["Entry", "When (UTC)", "Who", "Kind", "Hash", "Why"], rows)
+    else:
+        click.echo("Nobody is excluded.")
 
 
 COMMANDS: list[click.Command] = [lineage, exclude, audit]

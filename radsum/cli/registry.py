@@ -12,9 +12,11 @@ from .output import json_option, print_json, print_table
 if TYPE_CHECKING:
     from ..registry.gc import Garbage
     from ..registry.history import Version
-    from ..registry.ledger import State
+    from ..registry.ledger import Entry, State
 
 _SCORES = ("rouge1", "rouge2", "rougeL", "factual_f1")
+
+NO_REASON = "No reason was given."
 
 reason_option = click.option("--reason", required=True, help="Why; it goes into the ledger.")
 
@@ -30,12 +32,23 @@ def print_versions(title: str, versions: Sequence["Version"]) -> None:
             ", ".join(each.aliases) or None,
             f"{each.created:%Y-%m-%d %H:%M}",
             *map(each.scores.get, _SCORES),
+            each.test_set and f"{each.test_set[:6]} ({each.test_reports:,} reports)",
             each.decision,
             ", ".join(["must retrain"] * each.must_retrain + ["freed"] * each.freed),
         ]
         for each in versions
     )
-    print_table(title, [*columns, "Verdict", "Notes"], rows)
+    print_table(title, [*columns, "Test set", "Verdict", "Notes"], rows)
+    if len({each.test_set for each in versions if each.scores}) > 1:
+        click.echo("These versions have different test sets. Compare scores only within one.\n")
+
+
+def _print_history(entries: Sequence["Entry"]) -> None:
+    rows = (
+        [e.number, f"{e.at:%Y-%m-%d %H:%M:%S}", e.who, e.what, e.model and e.model.version, e.why]
+        for e in entries
+    )
+    print_table("History", ["Entry", "When (UTC)", "Who", "What", "Version", "Why"], rows)
 
 
 def _say_state(state: "State") -> None:
@@ -50,6 +63,7 @@ def models(parts: bool, as_json: bool) -> None:
     """List the registered versions, and the history of decisions."""
     from ..registry.history import describe
     from ..registry.ledger import Ledger
+    from ..registry.models import old_check_warning
     from ..registry.models import versions as registered
     from ..registry.refs import ENSEMBLE
     from ..registry.store import Store
@@ -59,17 +73,14 @@ def models(parts: bool, as_json: bool) -> None:
     versions = describe(store, ledger, registered(store, None if parts else ENSEMBLE))
     if as_json:
         print_json({**dict(ledger.state), "versions": versions, "history": ledger.entries})
-        return
-    if not versions:
+    elif versions:
+        print_versions("Versions", versions)
+        _print_history(ledger.entries)
+        _say_state(ledger.state)
+    else:
         say(f"No model is registered with {store.workspace.location}. `radsum run` trains one.")
-        return
-    print_versions("Versions", versions)
-    rows = (
-        [e.number, f"{e.at:%Y-%m-%d %H:%M:%S}", e.who, e.what, e.model and e.model.version, e.why]
-        for e in ledger.entries
-    )
-    print_table("History", ["Entry", "When (UTC)", "Who", "What", "Version", "Why"], rows)
-    _say_state(ledger.state)
+    if ledger.state.champion and (warning := old_check_warning(store, ledger.state.champion)):
+        say(f"Warning: {warning}")
 
 
 @click.command()
@@ -109,8 +120,9 @@ def promote(version: str, reason: str, force: bool, reset_anchor: bool, as_json:
 
 @click.command()
 @click.option("--to", metavar="VERSION", help="An earlier champion.  [default: the one before]")
-@click.option("--reason", default="No reason was given.", help="Why; it goes into the ledger.")
-def rollback(to: str | None, reason: str) -> None:
+@click.option("--reason", default=NO_REASON, help="Why; it goes into the ledger.")
+@click.option("--force", is_flag=True, help="Even to a version that must be retrained.")
+def rollback(to: str | None, reason: str, force: bool) -> None:
     """Restore an earlier champion with its parts.
 
     Automatic promotion is then on hold until `radsum release`.
@@ -120,7 +132,8 @@ def rollback(to: str | None, reason: str) -> None:
     from ..registry.store import Store
 
     store = Store.open(create=False)
-    _say_state(promotion.rollback(store, reason, None if to is None else resolve(store, to)))
+    target = None if to is None else resolve(store, to)
+    _say_state(promotion.rollback(store, reason, target, force=force))
 
 
 @click.command()
@@ -153,8 +166,9 @@ def _set_hold(held: bool, reason: str) -> None:
 
 @click.command()
 def realign() -> None:
-    """Move MLflow's aliases back to where the ledger has them."""
+    """Put MLflow's aliases and `must retrain` marks back where the ledger has them."""
     from ..registry import aliases
+    from ..registry.lineage.people import realign_marks
     from ..registry.models import versions
     from ..registry.refs import ENSEMBLE
     from ..registry.store import Store
@@ -166,6 +180,8 @@ def realign() -> None:
         moved += aliases.realign_challenger(store, part)
     for stray in moved:
         click.echo(f"Corrected: {stray}")
+    for ref, marked in realign_marks(store).items():
+        click.echo(f"Corrected: {ref} {'must' if marked else 'need not'} be retrained.")
     click.echo("MLflow's aliases agree with the ledger.")
 
 

@@ -1,20 +1,27 @@
-"""Checks the ledger, the models' files and the aliases against each other. It changes nothing."""
+"""Checks the ledger, the models' files, scores and aliases against each other."""
 
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from pydantic import ValidationError
+
 from ..errors import InputError, RadsumError
+from ..evaluation.summary import EvaluationSummary
 from ..registry.aliases import stray_challenger, strays
 from ..registry.artifacts import opened, read_bytes
+from ..registry.history import evaluation_of
 from ..registry.ledger import LEDGER, Ledger
+from ..registry.lineage.people import wrong_marks
 from ..registry.models import CARD, FREED_TAG, read_record, ref_of, versions
 from ..registry.pyfunc_model import FILES, RECORD, VERSION
 from ..registry.records import Record
 from ..registry.refs import ENSEMBLE, ModelRef
+from ..registry.reuse import STEPS, Finished
 from ..registry.store import Store
 from ..schema import Frozen
 from ..storage.digests import bytes_digest, differing_files, file_digests, stream_digest
@@ -31,6 +38,7 @@ class Audit(Frozen):
     entries: int
     versions: int
     mismatches: list[str]
+    unverified: list[str]  # Versions whose scores the workspace has no record of.
 
 
 def audit(store: Store) -> Audit:
@@ -55,6 +63,13 @@ def audit(store: Store) -> Audit:
                 mismatches.append(str(stray))
         except RadsumError as error:
             mismatches.append(f"{part}@challenger: {error}")
+    try:
+        mismatches += [
+            f"{ref} {'lacks' if wanted else 'wrongly has'} the mark `must retrain`."
+            for ref, wanted in wrong_marks(store, ledger).items()
+        ]
+    except RadsumError as error:
+        mismatches.append(f"Exclusions: {error}")
     inspector = _Inspector(store, ledger)
     for ref, version in found.items():
         try:
@@ -67,6 +82,7 @@ def audit(store: Store) -> Audit:
         entries=ledger.length,
         versions=len(found),
         mismatches=mismatches,
+        unverified=inspector.unverified,
     )
 
 
@@ -75,6 +91,8 @@ class _Inspector:
         self._store, self._protected = store, ledger.protected()
         self._pinned = {ref: d for entry in ledger.entries for ref, d in entry.records.items()}
         self._seen_splits: set[str] = set()
+        self._evaluations = _evaluations(store)
+        self.unverified: list[str] = []
 
     def mismatches(self, ref: ModelRef, version: "ModelVersion") -> Iterator[str]:
         record, digest = read_record(self._store, ref)
@@ -84,6 +102,18 @@ class _Inspector:
             yield from self._files(ref, str(version.source), record)
         if ref in self._protected:
             yield from self._splits(ref, record)
+        if ref.name == ENSEMBLE:
+            yield from self._scores(ref, version)
+
+    def _scores(self, ref: ModelRef, version: "ModelVersion") -> Iterator[str]:
+        evaluations = self._evaluations[ref.digest]
+        if evaluation_of(version) in [summary for summary, _ in evaluations]:
+            return
+        # A step that ran again replaced its record, so only an earlier one can gainsay them.
+        if any(started <= version.creation_timestamp for _, started in evaluations):
+            yield f"{ref}: its scores are not those that its evaluation recorded."
+        else:
+            self.unverified.append(str(ref))
 
     def _files(self, ref: ModelRef, uri: str, record: Record) -> Iterator[str]:
         expected = record.wrapper | {f"{FILES}/{name}": d for name, d in record.files.items()}
@@ -97,8 +127,7 @@ class _Inspector:
                 yield f"{ref}: {name} was {fate if name in actual else 'removed'}."
 
     def _splits(self, ref: ModelRef, record: Record) -> Iterator[str]:
-        sources = record.dataset.sources.values() if record.dataset else ()
-        splits = (*record.trained_on, *record.corpus, *(source.test for source in sources))
+        splits = (*record.trained_on, *record.corpus, *record.tested_on)
         for digest in sorted({split.digest for split in splits} - self._seen_splits):
             self._seen_splits.add(digest)
             try:
@@ -107,6 +136,18 @@ class _Inspector:
                         yield f"{ref}: its data snapshot {digest[:12]} was changed."
             except MissingError:
                 yield f"{ref}: its data snapshot {digest[:12]} was removed."
+
+
+def _evaluations(store: Store) -> defaultdict[str, list[tuple[EvaluationSummary, int]]]:
+    """What the `evaluate` steps left in the workspace, and when they began, by model digest."""
+    found = defaultdict(list)
+    for key in store.workspace.list(STEPS):
+        with suppress(ValidationError, MissingError):  # Another step's, or freed meanwhile.
+            finished = Finished.model_validate_json(store.workspace.read(key))
+            summary = EvaluationSummary.model_validate(finished.result)
+            run = store.client.get_run(finished.run_id)
+            found[run.data.params.get("input.candidate", "")].append((summary, run.info.start_time))
+    return found
 
 
 def export(store: Store, result: Audit, path: Path) -> None:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import cache
 
-from ..errors import InputError
+from ..errors import InputError, RadsumError
 from ..progress import say
 from ..registry.aliases import realign
+from ..registry.exclusions import carry_over
 from ..registry.ledger import Action, Decision, Ledger, State, one_line
 from ..registry.models import ancestors, fetch, must_retrain, record_digest
 from ..registry.refs import Approval, Check, Judge, ModelRef, Outcome, Verdict
@@ -36,7 +37,7 @@ def decide(store: Store, candidate: ModelRef, judge: Judge, approval: Approval) 
             action, why = "promoted", "It passed the gate."
         return _judged(store, ledger, action, why, verdict)
 
-    return _outcome(_commit(store, choose), candidate)
+    return _outcome(commit(store, choose), candidate)
 
 
 def promote(
@@ -49,7 +50,7 @@ def promote(
     reset_anchor: bool = False,
 ) -> Outcome:
     """A person's promotion. It is judged like any other, but no hold stops it."""
-    reason = _required(reason)
+    reason = required_reason(reason)
     verdict_against = _judging(store, candidate, judge)
 
     def choose(ledger: Ledger) -> Decision | None:
@@ -65,15 +66,17 @@ def promote(
             )
         return _judged(store, ledger, "promoted", reason, verdict, reset_anchor=reset_anchor)
 
-    return _outcome(_commit(store, choose), candidate)
+    return _outcome(commit(store, choose), candidate)
 
 
-def rollback(store: Store, reason: str, to: ModelRef | None = None) -> State:
+def rollback(
+    store: Store, reason: str, to: ModelRef | None = None, *, force: bool = False
+) -> State:
     """Restore an earlier champion with its parts and anchor, and hold automatic promotion.
 
     Without `to` it goes back one champion, once: repeating the command can't go further unasked.
     """
-    reason = _required(reason)
+    reason = required_reason(reason)
 
     def choose(ledger: Ledger) -> Decision | None:
         state = ledger.state
@@ -88,17 +91,17 @@ def rollback(store: Store, reason: str, to: ModelRef | None = None) -> State:
         if not earlier:
             raise InputError(f"{target} was never champion. `radsum promote` can judge it.")
         fetch(store, target)
-        if must_retrain(store, target):
-            say(f"Warning: {target} learned from an excluded patient or report.")
+        if not force and must_retrain(store, target):
+            raise RadsumError(f"{target} was not restored: {_EXCLUDED}. --force overrides this.")
         challenger = None if state.challenger == state.champion else state.challenger
         after = earlier[-1].model_copy(update={"held": True, "challenger": challenger})
-        return Decision(action="rollback", why=reason, model=target, state=after)
+        return Decision(action="rollback", why=reason, model=target, forced=force, state=after)
 
-    return _commit(store, choose).state
+    return commit(store, choose).state
 
 
 def set_hold(store: Store, held: bool, reason: str) -> State:
-    reason = _required(reason)
+    reason = required_reason(reason)
 
     def choose(ledger: Ledger) -> Decision | None:
         if ledger.state.held == held:
@@ -106,14 +109,17 @@ def set_hold(store: Store, held: bool, reason: str) -> State:
         after = ledger.state.model_copy(update={"held": held})
         return Decision(action="hold" if held else "release", why=reason, state=after)
 
-    return _commit(store, choose).state
+    return commit(store, choose).state
 
 
-def _commit(store: Store, choose: Callable[[Ledger], Decision | None]) -> Ledger:
+def commit(store: Store, choose: Callable[[Ledger], Decision | None]) -> Ledger:
     """Choose again until the choice is claimed on the state that it was made on."""
     after = None
     while after is None:
         before = Ledger.read(store)
+        if earlier := carry_over(store, before):
+            before.append(store, earlier)
+            continue
         decision = choose(before)
         after = before.append(store, decision) if decision else before
     realign(store)
@@ -218,7 +224,7 @@ def _failed(verdict: Verdict) -> str:
     return f"It failed the gate: {'; '.join(check.name for check in verdict.failures)}."
 
 
-def _required(reason: str) -> str:
+def required_reason(reason: str) -> str:
     if line := one_line(reason):
         return line
     raise InputError("The ledger needs a reason.")

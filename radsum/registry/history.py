@@ -6,10 +6,19 @@ from typing import TYPE_CHECKING
 
 from ..evaluation.summary import EvaluationSummary
 from ..schema import Frozen
+from ..storage.digests import json_digest
 from ..storage.workspace import MissingError
 from .artifacts import read_bytes
 from .ledger import Action, Ledger
-from .models import EVALUATION_TAG, FREED_TAG, RETRAIN_TAG, mlflow_aliases, ref_of, versions
+from .models import (
+    EVALUATION_TAG,
+    FREED_TAG,
+    RETRAIN_TAG,
+    mlflow_aliases,
+    record_of,
+    ref_of,
+    versions,
+)
 from .records import parse
 from .refs import CHALLENGER, CHAMPION, ENSEMBLE, ModelRef
 from .store import Store
@@ -27,6 +36,8 @@ class Version(Frozen):
     aliases: list[str]
     created: datetime
     scores: dict[str, float]  # As served, on the test reports of its own run.
+    test_set: str | None  # Their digest: only scores on the same test set can be compared.
+    test_reports: int | None
     decision: Action | None
     reason: str
     must_retrain: bool
@@ -54,6 +65,8 @@ def describe(store: Store, ledger: Ledger, found: Sequence["ModelVersion"]) -> l
             aliases=sorted(a for a, number in aliases[ref.name].items() if number == ref.version),
             created=datetime.fromtimestamp(version.creation_timestamp / 1000, UTC),
             scores=summary.scores["served"] if summary else {},
+            test_set=_test_set(store, ref) if summary else None,
+            test_reports=summary.reports if summary else None,
             decision=entry.action if entry else None,
             reason=entry.why if entry else "",
             must_retrain=RETRAIN_TAG in version.tags,
@@ -61,6 +74,13 @@ def describe(store: Store, ledger: Ledger, found: Sequence["ModelVersion"]) -> l
         )
 
     return list(map(row, found))
+
+
+def _test_set(store: Store, ref: ModelRef) -> str | None:
+    try:
+        return json_digest(sorted(split.digest for split in record_of(store, ref).tested_on))
+    except MissingError:  # The list must still show a version whose files are lost.
+        return None
 
 
 def evaluation_of(version: "ModelVersion") -> EvaluationSummary | None:

@@ -12,6 +12,7 @@ from ..errors import RadsumError
 from ..schema import Frozen
 from ..storage.digests import bytes_digest
 from ..storage.workspace import MissingError
+from .patients import Person
 from .records import parse
 from .refs import ENSEMBLE, ModelRef, Verdict
 from .store import Store
@@ -19,7 +20,17 @@ from .store import Store
 LEDGER = "ledger/"
 HEAD_TAG = "radsum.ledger_head"
 
-Action = Literal["promoted", "rejected", "challenger", "rollback", "hold", "release", "anchor"]
+Action = Literal[
+    "promoted",
+    "rejected",
+    "challenger",
+    "rollback",
+    "hold",
+    "release",
+    "anchor",
+    "exclude",
+    "withdraw",
+]
 
 
 class State(Frozen):
@@ -41,6 +52,7 @@ class Decision(Frozen):
     verdict: Verdict | None = None
     forced: bool = False
     records: dict[str, str] = {}  # noqa: RUF012  The digest of each model's record.json.
+    people: tuple[Person, ...] = ()  # Excluded, or no longer.
     state: State  # After this decision.
 
 
@@ -57,8 +69,9 @@ class Entry(Decision):
             "challenger": "made challenger",
             "anchor": "made anchor",
             "rollback": "rolled back to",
+            "withdraw": "withdraw exclusion",
         }
-        return "promoted by force" if self.forced else named.get(self.action, self.action)
+        return named.get(self.action, self.action) + " by force" * self.forced
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from ..data.dataset import Dataset, Split
 from ..errors import InputError, RadsumError
 from ..storage.digests import bytes_digest
 from ..storage.workspace import MissingError
 from .artifacts import read_bytes, verified_folder
-from .ledger import current_state
+from .exclusions import excluded
+from .ledger import Ledger, current_state
 from .patients import Patients
 from .pyfunc_model import RECORD
 from .records import Record, parse
@@ -28,8 +29,10 @@ EVALUATION_TAG = "radsum.evaluation"
 FREED_TAG = "radsum.freed"
 RETRAIN_TAG = "radsum.must_retrain"
 CARD = "card.md"
+_READER = "radsum-reader"
 
 Model = ModelRef | Candidate
+M = TypeVar("M", bound=Model)
 
 
 def champion(store: Store, name: str = ENSEMBLE) -> ModelRef | None:
@@ -161,22 +164,33 @@ def trained_on(store: Store, ref: Model) -> list[Split]:
 
 def must_retrain(store: Store, ref: Model) -> bool:
     """Whether it learned from a patient or a report that has since been excluded."""
-    excluded = Patients(store.workspace).excluded()
-    return bool(excluded and learners(store, [ref], excluded))
+    return bool(learners(store, [ref], excluded(store, Ledger.read(store))))
 
 
-def learners(store: Store, refs: Sequence[Model], hashes: set[str]) -> list[Model]:
-    """Those that learned from any of these patients or reports, themselves or through a part."""
+def learners(store: Store, refs: Sequence[M], hashes: set[str]) -> dict[M, set[str]]:
+    """Which of these patients or reports each model learned from, itself or through a part."""
+    if not hashes:
+        return {}
     patients = Patients(store.workspace)
     made_of = {ref: _records(store, ref) for ref in refs}
     records = [record for each in made_of.values() for record in each]
-    holding = patients.holding((s for each in records for s in each.trained_on), hashes)
-    holding |= patients.corpora_holding((s for each in records for s in each.corpus), hashes)
-    return [
-        ref
-        for ref in refs
-        if any(holding.intersection(each.trained_on + each.corpus) for each in made_of[ref])
-    ]
+    held = patients.find((s for each in records for s in each.trained_on), hashes)
+    held |= patients.find_in_corpora((s for each in records for s in each.corpus), hashes)
+    learned = {
+        ref: {name for each in made for s in each.trained_on + each.corpus for name in held[s]}
+        for ref, made in made_of.items()
+    }
+    return {ref: found for ref, found in learned.items() if found}
+
+
+def old_check_warning(store: Store, ref: ModelRef) -> str | None:
+    """What to tell the users of an ensemble from before the reader. None for a later one."""
+    if any(part.name == _READER for part in parts_of(store, ref)):
+        return None
+    return (
+        f"{ref} has the old rule-based check, which can call a serious finding normal. "
+        "Retrain it with `radsum run`."
+    )
 
 
 def _records(store: Store, ref: Model) -> list[Record]:

@@ -1,11 +1,9 @@
-"""Who a split holds, and who is excluded, as keyed hashes in the workspace."""
+"""Who a split holds, as keyed hashes in the workspace."""
 
 import hmac
-import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -15,18 +13,25 @@ from ..errors import InputError
 from ..report import Report
 from ..schema import Frozen
 from ..storage.workspace import MissingError, Workspace
-from .ledger import actor
 from .records import parse
 
 Kind = Literal["patient", "report"]
+Named = Sequence[tuple[Kind, str]]  # Each by its plain id.
 
 KEY_VARIABLE = "RADSUM_LINEAGE_KEY"
 _KEY = "lineage/key"
 _KEY_PRINT = "lineage/key-print"
 _MEMBERS = "lineage/members/"
 _CORPORA = "lineage/corpora-v1/"  # A hash to a line, since a corpus may not fit in memory.
-_EXCLUDED = "lineage/excluded/"
 _LEAST_KEY_LENGTH = 32
+
+
+class Person(Frozen):
+    """A patient or a report, as the ledger may name one."""
+
+    kind: Kind
+    hash: str
+    key_print: str
 
 
 class _Members(Frozen):
@@ -45,35 +50,27 @@ class Patients:
     def index(self, split: Split) -> None:
         """Note who is in a split. The note outlives the split's text."""
         if not self._workspace.exists(_MEMBERS + split.digest):
-            reports = load_split(self._workspace, split)
-            members = _Members(hashes=sorted({h for each in reports for h in self.hashes(each)}))
+            members = _Members(hashes=sorted(self._members(split)))
             self._workspace.write(_MEMBERS + split.digest, members.model_dump_json().encode())
 
-    def holding(self, splits: Iterable[Split], hashes: set[str]) -> set[Split]:
-        """The splits that hold any of these patients or reports."""
-        return {split for split in set(splits) if hashes and hashes & self._members(split)}
+    def find(self, splits: Iterable[Split], hashes: set[str]) -> dict[Split, set[str]]:
+        """Which of these patients or reports each split holds."""
+        return {split: hashes & self._members(split) for split in set(splits)}
 
-    def corpora_holding(self, corpora: Iterable[Split], hashes: set[str]) -> set[Split]:
+    def find_in_corpora(self, corpora: Iterable[Split], hashes: set[str]) -> dict[Split, set[str]]:
         """The same for corpora. One that was stored without an index names nobody."""
-        wanted, found = {f"{each}\n".encode() for each in hashes}, set()
-        for corpus in set(corpora):
+        wanted = {f"{each}\n".encode() for each in hashes}
+        found = {corpus: set[str]() for corpus in corpora}
+        for corpus, held in found.items():
             with suppress(MissingError), self._workspace.open(_CORPORA + corpus.digest) as lines:
-                if not wanted.isdisjoint(lines):
-                    found.add(corpus)
+                held.update(line.decode().strip() for line in wanted.intersection(lines))
         return found
 
-    def exclude(self, kind: Kind, identifier: str) -> None:
-        note = {"format": 1, "kind": kind, "who": actor(), "at": datetime.now(UTC).isoformat()}
-        key = _EXCLUDED + self.hash(kind, identifier)
-        self._workspace.create_exclusive(key, json.dumps(note).encode())
-
-    def excluded(self) -> set[str]:
-        return {key.removeprefix(_EXCLUDED) for key in self._workspace.list(_EXCLUDED)}
-
     def exclusion_filter(self) -> Callable[[Report], bool]:
-        """True for a report that no run may use."""
-        excluded = self.excluded()
-        return lambda report: bool(excluded) and not excluded.isdisjoint(self.hashes(report))
+        from .exclusions import exclusion_filter
+        from .store import Store
+
+        return exclusion_filter(Store.open())
 
     def hashes(self, report: Report) -> Iterator[str]:
         if report.patient_id:
@@ -81,8 +78,20 @@ class Patients:
         if report.has_id:
             yield self.hash("report", report.id)
 
+    def key_print(self) -> str:
+        """Tells the key in use from any other, and gives nothing of it away."""
+        key = os.environ.get(KEY_VARIABLE)
+        return _print_of(key.encode()) if key else self.stored_key_print()
+
+    def stored_key_print(self) -> str:
+        exists = self._workspace.exists(_KEY_PRINT)
+        return self._workspace.read(_KEY_PRINT).decode() if exists else ""
+
     def _members(self, split: Split) -> set[str]:
-        content = self._workspace.read(_MEMBERS + split.digest)
+        try:
+            content = self._workspace.read(_MEMBERS + split.digest)
+        except MissingError:
+            return {h for each in load_split(self._workspace, split) for h in self.hashes(each)}
         return set(parse(_Members, content, f"The index of split {split.digest[:12]}").hashes)
 
     @cached_property
@@ -96,12 +105,16 @@ class Patients:
             workspace.create_exclusive(_KEY, os.urandom(32).hex().encode())
         if not key and workspace.exists(_KEY):
             key = workspace.read(_KEY)
-        fingerprint = hmac.digest(key, b"print", "sha256").hex().encode()
+        fingerprint = _print_of(key).encode()
         if not workspace.exists(_KEY_PRINT):
             workspace.create_exclusive(_KEY_PRINT, fingerprint)
         if workspace.read(_KEY_PRINT) != fingerprint:
             raise InputError(f"Set {KEY_VARIABLE} to the key that this workspace was indexed with.")
         return key
+
+
+def _print_of(key: bytes) -> str:
+    return hmac.digest(key, b"print", "sha256").hex()
 
 
 class CorpusIndex:

@@ -59,6 +59,10 @@ class Record(Frozen):
     facts: dict[str, str] = {}  # noqa: RUF012
     dataset: Dataset | None = None
 
+    @property
+    def tested_on(self) -> list[Split]:
+        return [each.test for each in self.dataset.sources.values()] if self.dataset else []
+
 
 def parse(kind: type[F], content: bytes, what: str) -> F:
     """Read a stored record, telling damage from a newer radsum's format."""

@@ -56,9 +56,6 @@ def log_model(
         raise RadsumError(f"{name} has no files to register.")
     corpus = tuple(split for split in trained_on if _is_corpus(store, split))
     reports = tuple(split for split in trained_on if split not in corpus)
-    patients = Patients(store.workspace)
-    for split in reports:
-        patients.index(split)
 
     uri = f"{store.client.get_run(origin.step_run).info.artifact_uri}/{name}"
     stored = _stored_files(store, parents) if local_path(uri) else {}
@@ -81,6 +78,9 @@ def log_model(
         facts=dict(facts or {}),
         dataset=dataset,
     )
+    patients = Patients(store.workspace)
+    for split in (*record.trained_on, *record.tested_on):
+        patients.index(split)
     write_text(store, uri, RECORD, record.model_dump_json(indent=1))
     return Candidate(run_id=origin.step_run, uri=uri, digest=record.digest)
 

@@ -3,13 +3,15 @@ import zipfile
 from contextlib import contextmanager
 
 import pytest
-from registry_kit import MARKER, SETTINGS, offer, pipeline, radsum, version
+from registry_kit import MARKER, SCORES, SETTINGS, offer, pipeline, radsum, step, version
+from scripted import Team, load_in_this_process
 
 from radsum.errors import RadsumError
 from radsum.promotion.audit import audit
 from radsum.registry import models
 from radsum.registry.artifacts import read_bytes, write_text
 from radsum.registry.ledger import entry_key
+from radsum.registry.models import EVALUATION_TAG
 from radsum.registry.store import Store
 from radsum.runs.run import start_run
 from radsum.storage.digests import bytes_digest, file_digests
@@ -92,6 +94,45 @@ def test_it_names_changed_code_records_data_and_versions(embedded):
 
     embedded.client.delete_model_version("radsum-pretrained", "1")
     assert "The ledger has radsum-pretrained version 1" in found(embedded)
+
+
+def test_scores_with_no_record_of_their_time_are_called_unverified(embedded):
+    first = version("one")
+    assert audit(embedded).unverified == [str(first)]
+    assert "no record of the scores" in radsum("audit").stderr
+
+    better = SCORES.model_copy(update={"scores": {"served": {"rougeL": 0.9}}})
+    again = {"result": type(better), "inputs": {"candidate": first.digest}}
+    step(start_run(SETTINGS), "evaluate", lambda _: better, **again)
+    assert (found(embedded), audit(embedded).unverified) == ("", [str(first)])
+
+
+def test_edited_or_removed_scores_are_a_mismatch(embedded, tmp_path, monkeypatch):
+    team = Team(tmp_path, monkeypatch)
+    load_in_this_process(monkeypatch)
+    ref = team.submit(team.train("one", team.right)).candidate
+    assert (found(embedded), audit(embedded).unverified) == ("", [])
+    embedded.client.set_model_version_tag(ENSEMBLE, "1", EVALUATION_TAG, SCORES.model_dump_json())
+    assert found(embedded) == f"{ref}: its scores are not those that its evaluation recorded."
+    embedded.client.delete_model_version_tag(ENSEMBLE, "1", EVALUATION_TAG)
+    assert "its scores are not" in found(embedded)
+
+
+def test_the_list_says_which_scores_share_a_test_set(embedded):
+    version("one", tested="xy")
+    version("two", tested="xy")
+    assert "different test sets" not in radsum("models").stdout
+    version("three", tested="xz")
+    table, rows = radsum("models").stdout, json.loads(radsum("models", "--json").stdout)["versions"]
+    assert "different test sets" in table
+    assert [table.count(f"{row['test_set'][:6]} (3 reports)") for row in rows] == [2, 2, 1]
+
+
+def test_the_list_says_when_the_champion_has_the_old_check(embedded):
+    pipeline("old")
+    assert "version 1 has the old rule-based check" in radsum("models", "--json").stderr
+    pipeline("new", extra_part="radsum-reader")
+    assert "old rule-based check" not in radsum("models").stderr
 
 
 def test_it_changes_nothing_and_exports_evidence_without_patient_text(embedded, tmp_path):

@@ -17,12 +17,13 @@ from registry_kit import (
 from sites import marked_reports, write_reports
 
 from radsum.data.dataset import Split
-from radsum.errors import InputError
+from radsum.errors import RadsumError
 from radsum.promotion.decisions import promote
 from radsum.registry import models
 from radsum.registry.artifacts import opened
+from radsum.registry.exclusions import exclusion_filter
 from radsum.registry.ledger import Ledger
-from radsum.registry.patients import KEY_VARIABLE, Patients
+from radsum.registry.patients import KEY_VARIABLE
 from radsum.report import Report
 from radsum.runs.run import start_run
 from radsum.runs.settings import RunSettings
@@ -85,7 +86,7 @@ def test_patients_are_found_and_excluded_by_keyed_hash_and_never_reach_mlflow(st
     assert [models.must_retrain(store, ref) for ref in (first, second)] == [True, False]
     assert [check.name for check in offer(first).verdict.failures] == ["exclusions"]
     assert radsum("models").stdout.count("must retrain") == 1
-    is_excluded = Patients(store.workspace).exclusion_filter()
+    is_excluded = exclusion_filter(store)
     reports = [Report("1", "", patient_id=patient(name)) for name in "ab"]
     assert list(map(is_excluded, reports)) == [True, False]
 
@@ -152,8 +153,8 @@ def test_a_patient_who_is_only_in_a_corpus_is_found_and_excluded(embedded, tmp_p
 @pytest.mark.parametrize("other", ["b" * 32, "", "short"])
 def test_another_key_is_refused_rather_than_finding_nobody(embedded, monkeypatch, other):
     monkeypatch.setenv(KEY_VARIABLE, "a" * 32)
-    Patients(embedded.workspace).exclude("patient", "1")
+    radsum("exclude", "--patient", "1")
     assert not embedded.workspace.exists("lineage/key")
     monkeypatch.setenv(KEY_VARIABLE, other)
-    with pytest.raises(InputError, match=KEY_VARIABLE):
-        Patients(embedded.workspace).exclusion_filter()(Report("1", ""))
+    with pytest.raises(RadsumError, match=KEY_VARIABLE):
+        exclusion_filter(embedded)(Report("1", ""))

@@ -1,41 +1,39 @@
-"""What each release stored opens whole in today's code."""
+"""What each release stored opens whole in today's code, in another place than it was written."""
 
 import json
+import shutil
 
 import pytest
 from pydantic import TypeAdapter
-from registry_kit import (
-    SCORES,
-    SETTINGS,
-    assert_champion_is,
-    patient,
-    pipeline,
-    radsum,
-    step,
-)
-from released_store import RELEASED, unpack
+from registry_kit import SETTINGS, assert_champion_is, patient, pipeline, radsum, step
+from released_store import FAMILIAR, RELEASED, drafts_of, unpack
 
+from radsum import api
 from radsum.data.dataset import Dataset, Split, load_corpus, load_split
+from radsum.evaluation.summary import EvaluationSummary
 from radsum.promotion.approve import gate_settings
+from radsum.promotion.audit import audit
 from radsum.promotion.gate.data import impressions_on_tests
 from radsum.registry import models
+from radsum.registry.exclusions import exclusion_filter
 from radsum.registry.history import run_settings
 from radsum.registry.ledger import Ledger
-from radsum.registry.lineage.graph import lineage_of, trained_with
-from radsum.registry.patients import Patients
+from radsum.registry.lineage.people import look_up
 from radsum.registry.pyfunc_model import Drafter
-from radsum.registry.refs import Candidate, ModelRef
+from radsum.registry.refs import Candidate, ModelRef, Outcome
 from radsum.registry.relocation import local_path
 from radsum.registry.reuse import STEPS, find_finished
+from radsum.report import Report
 from radsum.runs.run import start_run
 from radsum.runs.settings import RunSettings
 from radsum.storage.workspace import home_path
 
+STAND_INS, TRAINED = RELEASED / "0.2.0.jsonl", sorted(RELEASED.glob("*.tar.xz"))
+RESULTS = TypeAdapter(Dataset | ModelRef | Candidate | EvaluationSummary | Outcome | Split | int)
 
-@pytest.fixture(params=sorted(RELEASED.glob("*.jsonl")), ids=lambda path: path.stem)
-def released(request, embedded):
-    unpack(request.param, home_path())
-    return embedded
+
+def each_of(paths):
+    return pytest.mark.parametrize("path", paths, ids=lambda path: path.name)
 
 
 def holds(now, stored):
@@ -47,59 +45,90 @@ def holds(now, stored):
     return now == stored
 
 
-def test_no_stored_field_is_lost(released):
-    workspace, refs = released.workspace, list(map(models.ref_of, models.versions(released)))
+@each_of([STAND_INS, *TRAINED])
+def test_no_stored_field_is_lost(embedded, path):
+    unpack(path, home_path())
+    workspace = embedded.workspace
     stored = [json.loads(workspace.read(key)) for key in workspace.list("ledger/")]
-    assert [entry["action"] for entry in stored] == [
-        *("promoted", "rejected", "challenger", "promoted"),
-        *("anchor", "rollback", "release", "hold"),
-    ]
-    assert holds([entry.model_dump(mode="json") for entry in Ledger.read(released).entries], stored)
+    assert {entry["action"] for entry in stored} >= {
+        *("promoted", "rejected", "challenger", "anchor", "rollback", "release", "hold"),
+    }
+    assert holds([entry.model_dump(mode="json") for entry in Ledger.read(embedded).entries], stored)
 
-    assert len(refs) == 5
+    refs = list(map(models.ref_of, models.versions(embedded)))
+    assert len(refs) >= 5
     for ref in refs:
-        record = (local_path(models.location(released, ref)) / "record.json").read_text()
-        assert holds(models.record_of(released, ref).model_dump(mode="json"), json.loads(record))
+        record = (local_path(models.location(embedded, ref)) / "record.json").read_text()
+        assert holds(models.record_of(embedded, ref).model_dump(mode="json"), json.loads(record))
 
-    results, kinds = TypeAdapter(Dataset | ModelRef | Candidate | Split | int), set()
+    kinds = set()
     for key in workspace.list(STEPS):
-        result = results.validate_python(find_finished(workspace, key.removeprefix(STEPS)).result)
+        result = RESULTS.validate_python(find_finished(workspace, key.removeprefix(STEPS)).result)
         kinds.add(type(result))
         assert holds(
-            results.dump_python(result, mode="json"), json.loads(workspace.read(key))["result"]
+            RESULTS.dump_python(result, mode="json"), json.loads(workspace.read(key))["result"]
         )
-    assert len(kinds) == 5
+    assert len(kinds) >= 5
 
-    second = models.resolve(released, 2)
-    settings = json.loads(run_settings(released, second))
+    second = models.resolve(embedded, 2)
+    settings = json.loads(run_settings(embedded, second))
     settings.pop("format", None)
     assert holds(RunSettings.model_validate(settings).model_dump(mode="json"), settings)
-    assert holds(gate_settings(released, second).promotion.model_dump(), settings["promotion"])
+    assert holds(gate_settings(embedded, second).promotion.model_dump(), settings["promotion"])
 
-    assert lineage_of(released, second).evaluation == SCORES
-    dataset = models.dataset_of(released, second)
-    reports = list(load_split(workspace, dataset.sources["a"].test))
-    assert [each.patient_id for each in reports] == [patient("a"), patient("b")]
-    assert list(map(Patients(workspace).exclusion_filter(), reports)) == [False, True]
-    assert impressions_on_tests(released, second, dataset) == ["Kept.", "Kept."]
-    (corpus,) = models.record_of(released, models.champion(released, "radsum-pretrained")).corpus
-    assert list(load_corpus(workspace, corpus)) == ["Clear."]
-    learners = {name: len(trained_with(released, [("patient", patient(name))])) for name in "abcd"}
-    assert learners == {"a": 4, "b": 2, "c": 5, "d": 0}
+    dataset = models.dataset_of(embedded, second)
+    test = dataset.sources["a"].test
+    assert len(list(load_split(workspace, test))) == test.count
+    assert len(impressions_on_tests(embedded, second, dataset)) == test.count
+    (corpus,) = models.record_of(embedded, models.champion(embedded, "radsum-pretrained")).corpus
+    assert len(list(load_corpus(workspace, corpus))) == corpus.count
 
 
-def test_it_is_served_audited_and_built_upon(released, tmp_path):
-    first = models.resolve(released, 1)
-    assert_champion_is(released, first)
-    report = {"id": "r", "findings": "Clear."}
+@each_of(TRAINED)
+def test_a_trained_model_writes_what_it_wrote(embedded, path):
+    expected = unpack(path, home_path())
+    drafts = expected["drafts"]
+    assert len(set(expected["beams"])) > 1
+    now = drafts_of(api.load(), expected["reports"])
+    assert holds(now, {"drafts": drafts, "beams": expected["beams"][:FAMILIAR]})
+    rows = [{"id": str(number), **each} for number, each in enumerate(expected["reports"])]
+    folder = local_path(models.location(embedded, models.champion(embedded)))
+    assert holds(Drafter(folder).draft(rows), drafts)
+
+
+@each_of(TRAINED)
+def test_it_is_listed_audited_and_built_upon_and_keeps_its_exclusions(embedded, path):
+    expected = unpack(path, home_path())
+    listing, first = radsum("models", "--parts", "--json"), models.resolve(embedded, 1)
+    assert holds(json.loads(listing.stdout), expected["models"])
+    assert ("old rule-based check" in listing.stderr) == path.name.startswith("0.3.0")
+    assert_champion_is(embedded, first)
+    assert audit(embedded).unverified == []
+
+    theirs = [Report("", "", patient_id=each) for each in expected["excluded"]]
+    assert all(map(exclusion_filter(embedded), theirs))
+    assert radsum("release", "--reason", "Upgraded.").exit_code == 0
+    shutil.rmtree(home_path() / "workspace" / "lineage" / "excluded", ignore_errors=True)
+    assert all(map(exclusion_filter(embedded), theirs))  # The ledger has taken them over.
+
+    third = pipeline("three", patients="a")
+    assert (third.candidate.version, third.verdict.baseline) == (3, first)
+    assert radsum("gc", "--keep-days=0", "--yes").exit_code == 0
+    assert_champion_is(embedded, third.candidate)
+
+
+def test_the_oldest_store_is_served_searched_and_built_upon(embedded, tmp_path):
+    unpack(STAND_INS, home_path())
+    (tmp_path / "new.jsonl").write_text(json.dumps({"id": "r", "findings": "Clear."}))
     draft = {"id": "r", "impression": "one", "model_version": 1}
-    (tmp_path / "new.jsonl").write_text(json.dumps(report))
-    assert json.loads(radsum("summarize", tmp_path / "new.jsonl").stdout) == draft
-    assert Drafter(local_path(models.location(released, first))).draft([report]) == [draft]
+    assert holds(json.loads(radsum("summarize", tmp_path / "new.jsonl").stdout), draft)
+    uses = {name: len(look_up(embedded, [("patient", patient(name))]).versions) for name in "abcd"}
+    assert uses == {"a": 4, "b": 2, "c": 5, "d": 0}
 
     same = {"code": [], "settings": {"epochs": 1.5}, "inputs": {"a": "b"}}
     assert step(start_run(SETTINGS), "unchanged", lambda step: 8, **same) == 7
     assert radsum("release", "--reason", "Upgraded.").exit_code == 0
-    third = pipeline("three", patients="a")
-    assert (third.candidate.version, third.verdict.baseline) == (3, first)
-    assert_champion_is(released, third.candidate)
+    assert_champion_is(embedded, pipeline("three", patients="a").candidate)
+    assert "must retrain" in radsum("exclude", "--patient", patient("b")).stdout
+    withdrawn = radsum("exclude", "--withdraw", "--patient", patient("b"), "--reason", "Consent.")
+    assert withdrawn.stdout == "No version must be retrained.\n"
