@@ -18,6 +18,7 @@ from registry_kit import (
     version,
 )
 
+from radsum import api
 from radsum.errors import RadsumError
 from radsum.promotion.audit import audit
 from radsum.promotion.decisions import decide
@@ -52,6 +53,18 @@ def test_a_copy_frees_trains_and_promotes_without_touching_the_original(embedded
     assert_champion_is(store, pipeline("four").candidate)
     assert file_digests(tmp_path / "home") == before
     assert_champion_is(embedded, second)
+
+
+def test_a_copy_of_a_trained_home_drafts_from_its_own_files(trained, tmp_path, monkeypatch):
+    home = shutil.copytree(trained.home, tmp_path / "restored")
+    monkeypatch.setenv("RADSUM_HOME", str(home))
+    before, store = file_digests(trained.home / "artifacts"), Store.open()
+    assert radsum("gc", "--keep-days=0", "--yes").exit_code == 0
+    assert next(api.summarize([{"findings": "Small left pleural effusion."}]))["impression"]
+    assert (audit(store).mismatches, audit(store).unverified) == ([], [])
+    shutil.rmtree(models.fetch(store, models.champion(store)))
+    assert audit(store).mismatches
+    assert file_digests(trained.home / "artifacts") == before
 
 
 def test_a_moved_home_reuses_its_work_and_mlflow_finds_its_files(embedded, copy, tmp_path):
