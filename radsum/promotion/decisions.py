@@ -117,10 +117,10 @@ def commit(store: Store, choose: Callable[[Ledger], Decision | None]) -> Ledger:
     after = None
     while after is None:
         before = Ledger.read(store)
+        decision = choose(before)  # First: a refusal must leave the ledger as it was.
         if earlier := carry_over(store, before):
             before.append(store, earlier)
             continue
-        decision = choose(before)
         after = before.append(store, decision) if decision else before
     realign(store)
     return after

@@ -102,6 +102,7 @@ def test_it_is_listed_audited_and_built_upon_and_keeps_its_exclusions(embedded, 
     listing, first = radsum("models", "--parts", "--json"), models.resolve(embedded, 1)
     assert holds(json.loads(listing.stdout), expected["models"])
     assert ("old rule-based check" in listing.stderr) == path.name.startswith("0.3.0")
+    assert "--force" in str(radsum("rollback", "--to", 2).exception)
     assert_champion_is(embedded, first)
     assert audit(embedded).unverified == []
 
