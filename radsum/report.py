@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-Status = Literal["final", "preliminary", "corrected", "cancelled"]
+Status = Literal["final", "preliminary", "corrected", "cancelled", "unknown"]
 UNKNOWN_SOURCE = "unknown"  # Where a report is like none of the sources.
 
 
@@ -27,6 +27,11 @@ class Report:
     source: str = ""  # The summarizer to draft with, in place of the router's choice.
     draft: str = ""  # What a model had drafted before the impression was signed.
     has_id: bool = True  # False where the input has none, and `id` is the row's number.
+    # The rest is known only while an input is read, and is not stored.
+    unplaced: str = field(default="", compare=False)  # Outside the findings, but may be one.
+    other_patient_ids: tuple[str, ...] = field(default=(), compare=False)
+    site: str = field(default="", compare=False)  # Who gave it its id.
+    is_status_update: bool = field(default=False, compare=False)  # Of text that was sent before.
     file: str = field(default="", compare=False)  # Safe to show, as is `position`.
     position: str = field(default="", compare=False)
 
@@ -35,10 +40,11 @@ class Report:
         return f"{self.file}, {self.position}" if self.position else self.file
 
     def with_addendum(self) -> "Report":
-        """The report to draft from: its findings end with its addendum, which may correct them."""
-        if self.findings.endswith(self.addendum):
+        """The report to draft from: all that may be a finding, and last the addendum."""
+        if not self.unplaced and self.findings.endswith(self.addendum):
             return self
-        return replace(self, findings=f"{self.findings}\n{self.addendum}".strip())
+        parts = (self.findings.removesuffix(self.addendum).strip(), self.unplaced, self.addendum)
+        return replace(self, findings="\n".join(filter(None, parts)), unplaced="")
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,16 +8,34 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..cleaning import clean_date, clean_text
-from ..report import Report, Status, Unreadable
-from .limits import MAX_REPORT_CHARACTERS, REPORT_TOO_LONG
-from .sections import labelled, section_texts
+from ..report import Report, Unreadable
+from .cells.markup import plain_text
+from .cells.patients import mask_patient, patient_of
+from .cells.status import status_in_text, status_of
+from .cells.texts import TEXT_CELLS, report_texts
+from .limits import MAX_REPORT_CHARACTERS, REPORT_TOO_LONG, RowError
+from .reading import Reading
 from .settings import Column, ReadSettings
 
+_PATIENT_IDS = (
+    "patientid subjectid mrn patientmrn medicalrecordnumber patid pid personid patmrnid patmrn"
+    " mrnnumber mrnno mrnid medrecno medrecnum medicalrecordno hospitalnumber hospitalno hospno"
+    " patientnumber patientno patientnum patientidentifier patientkey patientdurablekey ptid"
+    " unitnumber unitno urnumber urn empi mpi enterpriseid personnumber participantid patienticn"
+    " patientsid nhsnumber nhsno chinumber nhi"
+)
 # Of two columns for one field, the one that is named earlier here is taken.
 _USUAL_NAMES: dict[Column, str] = {
     "id": "id reportid studyid accession accessionnumber accessionno accessionnum accessionid"
-    " examid noteid studyinstanceuid uid",
-    "patient_id": "patientid subjectid mrn patientmrn medicalrecordnumber patid pid patient",
+    " examid noteid studyinstanceuid uid orderprocid accessionnbr accnum accno reportnumber"
+    " documentid orderid ordernumber examnumber eventid",
+    "patient_id": f"{_PATIENT_IDS} patient",
+    "other_patient_id": f"patient {_PATIENT_IDS}",
+    "patient_name": "patientname patname patientfullname ssn patientssn",
+    "site": "site siteid sitecode facility facilityid sendingfacility hospital institution",
+    "line": "line linenumber lineno linenum linenbr lineid lineseq noteline textline seq seqno"
+    " seqnum sequence sequencenumber sequenceno setid",
+    "section": "section sectionname sectiontype",
     "findings": "findings finding findingstext reportfindings sectionfindings",
     "impression": "impression impressions impressiontext reportimpression sectionimpression"
     " conclusion conclusions opinion summary",
@@ -26,10 +44,11 @@ _USUAL_NAMES: dict[Column, str] = {
     "history": "history clinicalhistory clinicalinformation clinicaldetails",
     "comparison": "comparison comparisons",
     "text": "text reporttext fulltext fullreport radiologyreport reportbody notetext report"
-    " narrative note body content",
+    " narrative note body content resulttext narrativetext reportnarrative documenttext"
+    " reportcontent linetext sectiontext",
     "addendum": "addendum addenda",
     "date": "date studydate examdate reportdate studydatetime examdatetime charttime chartdate",
-    "status": "status reportstatus resultstatus",
+    "status": "reportstatus resultstatus status notestatus documentstatus docstatus",
     "revision": "revision version reportversion updatedat lastupdated modified issued signedat",
     "drafted_by": "draftedby",
     "modality": "modality modalitycode studymodality",
@@ -39,17 +58,9 @@ _USUAL_NAMES: dict[Column, str] = {
     "source": "source",
     "draft": "draft draftimpression",
 }
-_STATUSES: dict[Status, str] = {
-    "preliminary": "preliminary prelim partial registered draft pending unverified p r i s o a",
-    "corrected": "corrected correction amended appended addended addendum revised modified c",
-    "cancelled": "cancelled canceled enteredinerror deleted withdrawn x d w",
-}
-_STATUS_OF = {word: status for status, words in _STATUSES.items() for word in words.split()}
 _EMPTY = frozenset(("NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\\N", "<NA>"))
 _NOBODY = frozenset(("", "-", "0", "false", "no", "none", "unknown", "human", "radiologist"))
 _ROUNDED_ID = re.compile(r"\d[.,]\d+[eE]\+\d+")
-_PRELIMINARY = re.compile(r"\W*preliminary (?:report|result)", re.IGNORECASE)
-_BACKGROUND: tuple[Column, ...] = ("background", "indication", "history", "comparison")
 CONTENT: frozenset[Column] = frozenset(("findings", "impression", "text"))
 NO_CONTENT = (
     "no column is named findings, impression or text; "
@@ -63,6 +74,10 @@ class Row(NamedTuple):
     position: str
     cells: Mapping[Column, object]
     problem: str = ""
+    names: Sequence[str] = ()  # A table's header, or a JSON object's keys.
+    aside: str = ""  # Text that came with the report and is no part of it, such as a note.
+    is_status_update: bool = False
+    passed_over: str = ""  # What it is, where it is no report at all.
 
 
 def match_columns(names: Sequence[str], settings: ReadSettings) -> Mapping[Column, int]:
@@ -76,7 +91,7 @@ def _match(names: tuple[str, ...], chosen: tuple[tuple[Column, str], ...]) -> di
     found = {field: places.pop(plain_name(name), -1) for field, name in chosen}
     for field, usual in _USUAL_NAMES.items():
         if found.get(field, -1) < 0:
-            found[field] = next((places[name] for name in usual.split() if name in places), -1)
+            found[field] = next((places.pop(name) for name in usual.split() if name in places), -1)
     return {field: place for field, place in found.items() if place >= 0}
 
 
@@ -101,38 +116,47 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-def build_report(row: Row, file: str, number: int, settings: ReadSettings) -> Report | Unreadable:
+def build_report(
+    row: Row, file: str, number: int, settings: ReadSettings, reading: Reading | None = None
+) -> Report | Unreadable:
     """`number` counts the input's rows, and is the id of a row that has none."""
     cells: dict[Column, str] = {}
     problem = row.problem
     for field, value in row.cells.items():
         try:
-            cells[field] = cell_text(value)
+            cells[field] = plain_text(cell_text(value)) if field in TEXT_CELLS else cell_text(value)
         except TypeError:
             problem = f"the field {field} is not text"
-    given_id, patient = cells.get("id", ""), cells.get("patient_id", "")
-    if sum(map(len, cells.values())) > MAX_REPORT_CHARACTERS:
+        except RowError as error:
+            problem = str(error)
+    given_id = cells.get("id", "")
+    if sum(map(len, cells.values())) + len(row.aside) > MAX_REPORT_CHARACTERS:
         problem = REPORT_TOO_LONG
-    elif _ROUNDED_ID.fullmatch(given_id) or _ROUNDED_ID.fullmatch(patient):
+    elif _ROUNDED_ID.fullmatch(given_id) or _ROUNDED_ID.fullmatch(cells.get("patient_id", "")):
         problem = "a spreadsheet has rounded an id; export that column as text"
     if problem:
         place = f"{file}, {row.position}" if row.position else file
         return Unreadable(given_id or str(number), place, problem)
 
-    text = cells.get("text", "")
-    cut = section_texts(text) if text and not cells.get("findings") else {}
-    background = " ".join(labelled(name, cells[name]) for name in _BACKGROUND if cells.get(name))
-    status = _STATUS_OF.get(plain_name(cells["status"]), "final") if "status" in cells else "final"
-    if _PRELIMINARY.match(text) and "final report" not in text.lower():
-        status = "preliminary"
+    reading = reading or Reading(settings)
+    whole = cells.get("text", "")
+    patient, others = patient_of(cells, whole, is_mapped="patient_id" in settings.columns)
+    if whole or "patient_name" in cells:
+        name = cells.get("patient_name", "")
+        cells |= {each: mask_patient(cells[each], name) for each in TEXT_CELLS if cells.get(each)}
+    texts = report_texts(cells, row.aside, reading.style)
+    status = status_of(cells["status"], reading.statuses) if "status" in cells else "final"
+    if status in ("final", "corrected", "unknown"):
+        banners = (status_in_text(cut.source) for cut in texts.cuts)
+        status = next(filter(None, banners), status)
     author = cells.get("drafted_by", "")
-    return Report(
+    report = Report(
         id=given_id or str(number),
-        findings=clean_text(cells.get("findings") or cut.get("findings", "")),
-        background=clean_text(background or cut.get("background", "")),
-        impression=clean_text(cells.get("impression") or cut.get("impression", "")),
+        findings=texts.findings,
+        background=texts.background,
+        impression=texts.impression,
         patient_id=patient,
-        addendum=clean_text(cells.get("addendum") or cut.get("addendum", "")),
+        addendum=texts.addendum,
         date=clean_date(cells["date"], settings.date_format) if cells.get("date") else "",
         status=status,
         revision=cells.get("revision", ""),
@@ -143,6 +167,12 @@ def build_report(row: Row, file: str, number: int, settings: ReadSettings) -> Re
         source=cells.get("source", ""),
         draft=clean_text(cells["draft"]) if "draft" in cells else "",
         has_id=bool(given_id),
+        unplaced=texts.unplaced,
+        other_patient_ids=others,
+        site=cells.get("site", ""),
+        is_status_update=row.is_status_update,
         file=file,
         position=row.position,
     )
+    reading.note_report(report, cells.get("status", ""), texts.cuts)
+    return report

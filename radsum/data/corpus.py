@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..cleaning import clean_text
 from ..report import Report, Unreadable
+from .cells.markup import plain_text
 from .columns import Row
 from .formats.decoding import read_lines
 from .formats.documents import file_ids
@@ -14,7 +15,8 @@ from .intake import EXCLUDED, report_identity
 from .limits import MAX_REPORT_CHARACTERS
 from .locations import InputFile
 from .readers import read_rows
-from .sections import opening_kind
+from .sections.boilerplate import boilerplate_kind
+from .sections.headings import opening_role
 from .settings import DataSettings, ReadSettings
 from .splits import hashed_part
 
@@ -86,7 +88,7 @@ def corpus_documents(
         ids = file_ids(entry)
         for lines in _documents(read_lines(entry, settings)):
             # A file with one report to a line loses only that line.
-            if len(lines) > 1 and not any(map(opening_kind, lines[1:])):
+            if len(lines) > 1 and not any(map(opening_role, lines[1:])):
                 kept = [line for line in lines if not held_out.has_text(line)]
                 left_out.update([HELD_OUT] * (len(lines) - len(kept)))
                 lines = kept
@@ -99,7 +101,8 @@ def corpus_documents(
             continue
         whole = row.cells.get("text")
         sections = (report.background, report.findings, report.impression, report.addendum)
-        lines = whole.splitlines() if isinstance(whole, str) and whole.strip() else sections
+        is_whole = isinstance(whole, str) and whole.strip() and not row.cells.get("impression")
+        lines = plain_text(str(whole).strip()).splitlines() if is_whole else sections
         text = "\n".join(filter(None, map(clean_text, lines)))
         if not text:
             continue
@@ -120,17 +123,18 @@ def _documents(lines: Iterable[str]) -> Iterator[list[str]]:
         gap = gap or not whole.strip()
         for start in range(0, len(whole.rstrip()), _DOCUMENT_CHARACTERS):
             line = whole[start : start + _DOCUMENT_CHARACTERS].strip()
-            kind = opening_kind(line)
-            if concluded:
-                ends = kind in ("findings", "background") or (gap and kind in (None, "other"))
-            else:
-                ends = gap and not headed and kind not in ("impression", "signature")
+            role = opening_role(line)
+            opens = role in ("findings", "history", "technique")
+            closes = role in ("impression", "addendum") or (
+                gap and boilerplate_kind(line[:200]) == "signature"
+            )
+            ends = (gap and not closes and (concluded or not headed)) or (concluded and opens)
             if document and (ends or size + len(line) > _DOCUMENT_CHARACTERS):
                 yield document
                 document, size, concluded, headed = [], 0, False, False
             document.append(line)
             size, gap = size + len(line) + 1, False
-            headed = headed or kind in ("findings", "background")
-            concluded = concluded or kind == "impression"
+            headed = headed or opens
+            concluded = concluded or role == "impression"
     if document:
         yield document

@@ -14,7 +14,7 @@ from .formats.tables import Header, delimited_header, read_delimited, read_excel
 from .formats.unpack import HEAD_BYTES, ArchiveError, Entry, unpack
 from .limits import FileError
 from .locations import FINDINGS_FILE, IMPRESSION_FILE, InputFile, list_files, spool
-from .sections import opening_kind
+from .sections.headings import opening_role
 from .settings import ReadSettings
 
 TextReader = Callable[[Entry, ReadSettings], Iterator[Row]]
@@ -108,10 +108,10 @@ def _is_table(head: str, header: Header | None) -> bool:
     first = head.lstrip().partition("\n")[0].strip()
     if header and len(header.columns) > 1:
         return True
-    if any(map(opening_kind, head.strip().splitlines()[1:200])):
+    if any(map(opening_role, head.strip().splitlines()[1:200])):
         return False
     if _COLUMN_NAMES.fullmatch(first):
-        return header is not None or opening_kind(first) is None
+        return header is not None or opening_role(first) is None
     return header is not None and first.isidentifier() and not first.isupper()  # One column.
 
 

@@ -12,6 +12,11 @@ from ..schema import Frozen
 Column = Literal[
     "id",
     "patient_id",
+    "other_patient_id",
+    "patient_name",
+    "site",
+    "line",
+    "section",
     "findings",
     "impression",
     "background",
@@ -30,6 +35,8 @@ Column = Literal[
     "source",
     "draft",
 ]
+SectionName = Literal["findings", "impression", "background", "addendum", "ignore"]
+StatusName = Literal["final", "preliminary", "corrected", "cancelled"]
 _SOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 
 
@@ -37,6 +44,19 @@ class ReadSettings(Frozen):
     columns: dict[Column, str] = Field(default_factory=dict)  # Field -> its column's unusual name.
     encoding: str = "utf-8-sig"
     date_format: str | None = None  # For strptime, where dates are not written year first.
+    headings: dict[SectionName, tuple[str, ...]] = Field(default_factory=dict)  # A team's own.
+    statuses: dict[StatusName, tuple[str, ...]] = Field(default_factory=dict)  # A team's own.
+
+    @field_validator("headings", "statuses", mode="before")
+    @classmethod
+    def _as_lists_of_text(cls, given: object) -> object:
+        """YAML reads `final: 3` as a number, and as no list."""
+        if not isinstance(given, dict):
+            return given
+        return {
+            key: tuple(map(str, names if isinstance(names, list | tuple) else [names]))
+            for key, names in given.items()
+        }
 
     @field_validator("encoding")
     @classmethod

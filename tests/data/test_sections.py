@@ -3,17 +3,24 @@ import time
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from section_checks import PIECES, check_partition, check_round_trip
+from section_checks import (
+    PIECES,
+    check_boilerplate_keeps_findings,
+    check_partition,
+    check_round_trip,
+)
 
 from radsum.cleaning import clean_text
 from radsum.data.limits import MAX_REPORT_CHARACTERS
-from radsum.data.sections import section_texts
+from radsum.data.sections.parser import split_sections
 
 F, I = "Right pneumothorax. Heart normal.", "Pneumothorax."  # noqa: E741
 
 
 def cut(text):
-    return {kind: clean_text(body) for kind, body in section_texts(text).items()}
+    sections = split_sections(text)
+    places = ("findings", "impression", "background", "addendum")
+    return {place: clean_text(body) for place in places if (body := sections.text(place))}
 
 
 @pytest.mark.parametrize(
@@ -45,6 +52,22 @@ def cut(text):
         f"FINDINGS: {F}\nIMPRESSION: {I}\n\nDr. Alex Roe",
         f"FINDINGS: {F}\nIMPRESSION: {I}\nThis report was electronically signed.",
         f"FINDINGS: {F}\nIMPRESSION: {I}\n*** END OF REPORT ***",
+        f"Clinical Question: ptx?\nExamination description:\n{F}\nDiagnosis: {I}",
+        f"DIAGNOSIS: COPD\nRESULTS\n{F}\n\nDiagnostic Impression\n{I}",
+        f"Report:\nEXAM: Chest\nHISTORY: Cough\nFINDINGS: {F}\nCONCLUSION(S): {I}",
+        f"Clinical details: Cough.\nReport: {F}\nComment: {I}",
+        f"{F}\n\nChest CT scan shows:\n{I}",
+        f"FINDNGS: {F}\nIMPRESSION AND PLAN: {I}",
+        f"I. HISTORY: Cough\nII. FINDINGS: {F}\nIII. IMPRESSION: {I}",
+        f"[FINDINGS]\n{F}\n[IMPRESSION]\n{I}",
+        f"--- Findings ---\n{F}\n--- Impression ---\n{I}",
+        f"Findings\t{F}\nImpression\t{I}",
+        f"HISTORY: Cough FINDINGS: {F} IMPRESSION: {I}",
+        f"HISTORY: Cough.\n{F}\nIMPRESSION: {I}",
+        f"HISTORY: Cough.\nKnown lung mass, rule out effusion.\n\n{F}\nIMPRESSION: {I}",
+        f"IMPRESSION: {I}\n\n{F}",
+        f"IMPRESSION:\n{I}\nEND OF IMPRESSION\nINDICATION: Cough.\nTECHNIQUE: PA view.\n{F}",
+        f"Northgate Cancer Center\n12 High Street\nTel 555-010-4477\n\nXR CHEST\n{F}\nOPINION: {I}",
     ],
 )
 def test_findings_and_impression_are_found(text):
@@ -60,10 +83,13 @@ def test_findings_and_impression_are_found(text):
         "In comparison with last week the\nfindings have worsened.",
         "The mass leaves an\nimpression on the trachea.",
         "There are no other\nfindings.",
-        "A nodule. Reviewed by the ward. Left effusion.",
+        "A nodule, as discussed above. The fistula communicated with the bladder.",
+        "Area of concern: a mass. Assessment: limited. Summary: two nodules.",
+        "Fetal sex: male. Gestational age: 30 weeks. Location: fundal.",
+        "Lungs clear.\nComparison: The effusion is now large.\nHeart normal.",
+        "An extrinsic impression: mild. Tracheal impression: none.",
         "A nodule. Recommendation: CT.",
         "Technique: portable. Large left effusion.",
-        "The film was\nreviewed by the ward. Left effusion.",
     ],
 )
 def test_words_of_headers_inside_the_findings_stay(findings):
@@ -89,6 +115,11 @@ def test_an_aside_does_not_swallow_the_findings_after_it():
         "background": "Comparison: None.",
         "findings": F,
     }
+
+
+def test_a_recommendation_is_part_of_the_impression():
+    impression = "Effusion.\nRECOMMENDATION: CT.\nAdditional findings: Pneumothorax."
+    assert cut(f"FINDINGS: {F}\nIMPRESSION: {impression}")["impression"] == impression
 
 
 def test_a_numbered_item_after_a_signature_is_still_the_impression():
@@ -124,10 +155,11 @@ def test_no_text_is_lost(text):
 def test_composed_reports_are_cut_where_they_were_joined(seed):
     for number in range(100):
         check_round_trip(seed * 100 + number)
+        check_boilerplate_keeps_findings(seed * 100 + number)
 
 
 @pytest.mark.parametrize(
-    "piece", [" ", "\n", "A", "A ", "Aa, ", "-", "[**", "FINDINGS: ", "lungs "]
+    "piece", [" ", "\n", "A", "A ", "Aa, ", "-", "[**", "FINDINGS: ", "lungs ", "A:\n", "Dr. A, "]
 )
 def test_the_longest_report_takes_little_time(piece):
     started = time.process_time()

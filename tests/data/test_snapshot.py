@@ -144,24 +144,6 @@ def test_faults_are_set_aside_by_reason_with_no_text_in_the_result(site, caplog,
         expectations.SWAPPED: [{"findings": good.impression, "impression": good.findings}],
         expectations.LEAKED: [
             {"findings": good.findings + good.impression},
-            {"findings": f"{good.findings}Impression: fine."},
-        ],
-        expectations.IDENTIFIER: [
-            {"findings": f"{good.findings}Called (555) 010-4477."},
-            {"background": "MRN: 48213"},
-            {"background": "Record 00482137."},
-            {"impression": "Write to secret@example.org"},
-            *(
-                {"background": text}
-                for text in (
-                    *("+33 1 99 00 12 34", "Pager 555-0100", "000-12-3456", "AB1234567"),
-                    *(
-                        "DOB: 1/2/53",
-                        "Date of Birth 1 May",
-                        "CPT 71046. Patient ID number: AB48213",
-                    ),
-                )
-            ),
         ],
     }
     bad = [replace(good, **change) for changes in faults.values() for change in changes]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..sections import opening_kind
+from ..sections.headings import opening_role
 
 # HL7 v2's observation suffixes, and LOINC.
 _HEADERS = {
@@ -26,6 +26,6 @@ def coded_header(names: Iterable[str]) -> str:
     for name in names:
         if name.upper() in _HEADERS:
             return _HEADERS[name.upper()]
-        if opening_kind(f"{name}:") not in (None, "other"):
+        if opening_role(f"{name}:") not in (None, "other"):
             return name
     return ""

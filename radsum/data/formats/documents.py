@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from ..columns import Row
 from ..limits import MAX_DOCUMENT_BYTES, MAX_REPORT_CHARACTERS, REPORT_TOO_LONG, FileError
 from ..locations import FINDINGS_FILE
-from ..sections import split_sections
+from ..sections.headings import find_headings
 from ..settings import Column, ReadSettings
 from .decoding import open_text, read_lines
 from .unpack import Entry
@@ -29,9 +29,9 @@ def read_free_text(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
 
 
 def _holds_several(text: str) -> bool:
-    headed = (each.kind for each in split_sections(text) if each.body > each.start)
-    order = "".join(kind[0] for kind in headed if kind in ("findings", "impression"))
-    return re.search("f+i+f+i", order) is not None
+    roles = (each.role for each in find_headings(text, {}) if each.is_sure and not each.in_sentence)
+    order = "".join(role[0] for role in roles if role in ("findings", "impression", "addendum"))
+    return "a" not in order and re.search("fi+f+i", order) is not None
 
 
 def file_ids(entry: Entry) -> dict[Column, object]:

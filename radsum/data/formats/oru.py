@@ -7,7 +7,7 @@ from typing import Any
 
 from ..columns import Row
 from ..limits import MAX_DOCUMENT_BYTES, FileError
-from ..sections import opening_kind
+from ..sections.headings import opening_role
 from ..settings import Column, ReadSettings
 from .coded import coded_header
 from .decoding import read_lines
@@ -72,7 +72,7 @@ def _cells(message: Any, patient: str, order: Any, results: list[Any]) -> dict[C
     pieces = []
     for header, run in groupby(results, lambda each: coded_header(_parts(each, 3))):
         text = "\n".join(_text(message, _field(each, 5)) for each in run)
-        has_header = opening_kind(text) not in (None, "signature")
+        has_header = opening_role(text) not in (None, "signature")
         pieces.append(f"{header}:\n{text}" if header and not has_header else text)
     return {
         "id": _first(order, 3) or _first(order, 2) or _first(message[0], 10),

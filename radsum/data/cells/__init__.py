@@ -1,0 +1,1 @@
+"""What a row's cells mean: its texts, its status and its patient."""

@@ -1,0 +1,60 @@
+"""Whose report it is. A name or a social security number is never the id."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+
+from ...cleaning import BLANK
+from ..settings import Column
+
+_PERSONAL = re.compile(r"\d{3}-\d\d-\d{4}|[A-ZÀ-Þ][^\d_]{0,60}[ ,^][^\d_]{1,60}")
+_RECORD_NUMBER = re.compile(
+    r"(?:^|[\t|,;(]| {2}|(?<=[a-z]) (?=MRN))\W{0,40}(?:patient )?(?:mrn|mr ?#|urn?|patient id"
+    r"|(?:medical record|med\.? rec\.?|hospital|nhs|unit|patient|ur) ?(?:number|no\.?|#))"
+    r"[ \t*:#]{1,12}((?:\d{3} \d{3} \d{4}|[a-z]{0,4}-?\d[\w-]{2,24}))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_NAME = re.compile(
+    r"^\W{0,40}(?i:patient(?: name)?|name) ?:[ \t*]{0,12}([A-Z][\w'-]+,? ?[A-Z][\w'-]+)\b(?!:)",
+    re.MULTILINE,
+)
+
+
+def patient_of(
+    cells: Mapping[Column, str], text: str, *, is_mapped: bool
+) -> tuple[str, tuple[str, ...]]:
+    """The patient's id, and the other identifiers that the row gives. `is_mapped`: by the team."""
+    first, second, name = (
+        cells.get("patient_id", ""),
+        cells.get("other_patient_id", ""),
+        cells.get("patient_name", ""),
+    )
+    if first and (is_mapped or not _PERSONAL.fullmatch(first)):
+        return first, (second,) if second and second != first else ()
+    given = tuple(filter(None, (first, second, name)))
+    if second and not _PERSONAL.fullmatch(second):
+        return second, given
+    if in_text := record_number(text):
+        return in_text, given
+    return pseudonym(given[0]) if given else "", given
+
+
+def record_number(text: str) -> str:
+    match = _RECORD_NUMBER.search(text, 0, 2000)
+    return match[1] if match and not _PERSONAL.fullmatch(match[1]) else ""
+
+
+def pseudonym(identifier: str) -> str:
+    """It keeps a patient's reports in one split where only a name says whose they are."""
+    spelt = " ".join(sorted(re.findall(r"[^\W_]+", identifier.casefold())))
+    return "anon-" + hashlib.sha256(spelt.encode(errors="replace")).hexdigest()[:16]
+
+
+def mask_patient(text: str, name: str) -> str:
+    """Masks the whole name, in either order. One word of it alone may be Small, or Mass."""
+    name = name or next(iter(_NAME.findall(text, 0, 2000)), "")
+    parts = [re.escape(part) for part in re.findall(r"[^\W\d_][\w'-]+", name)[:4]]
+    if len(parts) < 2:
+        return text
+    one = f"(?:{'|'.join(parts)})"
+    return re.sub(rf"(?i)\b{one}(?:[, ^]{{1,3}}(?:[A-Z]\.? )?{one})+\b", BLANK, text)

@@ -1,0 +1,1 @@
+"""Cut a free-text report into its sections, and take out people and boilerplate."""

@@ -1,0 +1,127 @@
+"""A report's text, cut into sections."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...cleaning import unescape_breaks
+from .boilerplate import CUES
+from .headings import SECTION_WORDS, Named, find_headings, heading_key
+from .layout import Layout, Opening, settle_roles
+from .statements import Place, Statement, split_statements
+from .wording import anatomy, names_modality, tokens, words
+
+_LINE_END = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_COMMENT = frozenset(("comment", "comments", "result", "results", "interpretation", "synopsis"))
+_SUMS_UP = re.compile(r"In (?:summary|conclusion)\b|To summari[sz]e\b|[-=]>", re.IGNORECASE)
+_SHOWS = re.compile(
+    r"\b(?:findings|(?:show|indicate|suggest|reveal|demonstrate)s?)\b", re.IGNORECASE
+)
+_OF_FINDINGS = frozenset(
+    words("other additional incidental miscellaneous note recommendation recommendations")
+)
+
+
+@dataclass(frozen=True, slots=True)
+class HouseStyle:
+    """What is known of a source's headings, each by its `heading_key`."""
+
+    named: Named = field(default_factory=dict)  # By the team.
+    concludes: Mapping[str, bool] = field(default_factory=dict)  # Learned from where they recur.
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Sections:
+    source: str
+    statements: Sequence[Statement]
+
+    def text(self, place: Place) -> str:
+        placed = (each for each in self.statements if each.place == place)
+        return " ".join(_joined(placed).split()) if place == "background" else _joined(placed)
+
+    @property
+    def unplaced(self) -> str:
+        """What may be a finding, though it is not in the findings."""
+        return _joined(each for each in self.statements if each.may_be_finding)
+
+
+def is_plain(cell: str, section: Opening, style: HouseStyle) -> bool:
+    """A quick test that a section's own cell has no heading, person or boilerplate to look at."""
+    said = tokens(cell)
+    if style.named or not CUES.isdisjoint(said):
+        return False
+    if not cell.isprintable() or "\\" in cell or "<" in cell:
+        return section == "findings" and SECTION_WORDS.isdisjoint(said) and "--" not in cell
+    if ":" in cell:
+        return SECTION_WORDS.isdisjoint(said)
+    return SECTION_WORDS.isdisjoint(said[:1])
+
+
+def split_sections(
+    text: str,
+    opening: Opening = "report",
+    style: HouseStyle | None = None,
+    *,
+    has_impression: bool = False,
+) -> Sections:
+    """`opening` is the section whose own cell holds the text. `has_impression`: another does."""
+    style = style or HouseStyle()
+    text = _LINE_END.sub("\n", unescape_breaks(text)).replace("\xa0", " ")
+    statements = split_statements(text, settle_roles(find_headings(text, style.named)))
+    Layout(statements, opening).run()
+    closing = closing_part(statements) if opening == "report" and not has_impression else []
+    if closing and _concludes(closing, statements, style):
+        for each in closing:
+            # It is only inferred, so drafting still reads it.
+            each.place, each.may_be_finding = "impression", True
+        if closing[0].heading:
+            closing[0].kept = ""
+    return Sections(text, statements)
+
+
+def closing_part(statements: Sequence[Statement]) -> list[Statement]:
+    """In a report with no impression, the findings from their last heading or "In summary"."""
+    if any(each.place == "impression" for each in statements):
+        return []
+    findings = [each for each in statements if each.place == "findings"]
+    starts = (at for at, each in enumerate(findings) if each.heading or _SUMS_UP.match(each.text))
+    last = max(starts, default=0)
+    has_findings_above = any(not each.heading for each in findings[:last])
+    return findings[last:] if has_findings_above else []
+
+
+def _concludes(
+    closing: Sequence[Statement], statements: Sequence[Statement], style: HouseStyle
+) -> bool:
+    """Whether an unknown last heading begins the impression: it names no organ, and sums up."""
+    first = closing[0]
+    if not first.heading:
+        return True
+    key = heading_key(first.text)
+    if not style.concludes.get(key, True) or _OF_FINDINGS.intersection(key.split()):
+        return False
+    if _COMMENT.intersection(key.split()):
+        return True
+    above = [each for each in statements if each.place == "findings" and each.end <= first.start]
+    if names_modality(key):  # "Chest CT shows:", unless it is one study of several.
+        has_verb = _SHOWS.search(key) is not None
+        return has_verb and not any(each.heading and _SHOWS.search(each.text) for each in above)
+    if anatomy(key):
+        return False
+    before, after = (
+        [word[:6] for word in words(_joined(part)) if len(word) > 3]
+        for part in (above, closing[1:])
+    )
+    known = set(before)
+    is_summary = len(after) < len(before) and sum(word in known for word in after) > len(after) / 2
+    return style.concludes.get(key, False) or (is_summary and first.begins_line)
+
+
+def _joined(statements: Iterable[Statement]) -> str:
+    """With the white space that stood between them, or a line break where something else did."""
+    pieces, end = [], 0
+    for each in statements:
+        if each.kept:
+            pieces += [each.gap if each.start == end or not each.begins_line else "\n", each.kept]
+            end = each.end
+    return "".join(pieces).strip()
