@@ -1,8 +1,8 @@
 """The Python API. The commands `run` and `summarize` are thin layers over it."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,9 +35,11 @@ def run(
     `settings` has dotted keys, such as {"summarizer.epochs": 3}, and wins over the other
     arguments, which win over the config, which wins over the preset.
     """
-    from .data.preflight import with_stdin_saved
+    from .data.locations import STDIN
+    from .data.preflight import input_paths, with_stdin_saved
     from .data.sample.reports import sample_sources
     from .pipelines.local import run_locally
+    from .registry.artifacts import scratch_folder
     from .runs.config import Layer, build_settings, config_layer, override_layer, preset_layer
     from .runs.preflight import check_run
     from .runs.presets import SAMPLE_PRESET
@@ -61,8 +63,10 @@ def run(
     layers += [override_layer(key, value) for key, value in (settings or {}).items()]
 
     chosen = build_settings(layers)
-    with tempfile.TemporaryDirectory(prefix="radsum-") as private:
-        chosen = chosen.model_copy(update={"data": with_stdin_saved(chosen.data, Path(private))})
+    with ExitStack() as cleanup:
+        if STDIN in input_paths(chosen.data):
+            data = with_stdin_saved(chosen.data, cleanup.enter_context(scratch_folder()))
+            chosen = chosen.model_copy(update={"data": data})
         check_run(chosen)
         return run_locally(chosen)
 

@@ -74,7 +74,8 @@ def tiny_roberta(folder):
 def tiny_bert(folder):
     # WordPiece's trainer breaks ties at random, so the vocabulary is simply the words.
     splitter = BertWordPieceTokenizer()
-    words = {word for text in texts() for word, _ in splitter.pre_tokenizer.pre_tokenize_str(text)}
+    known = [*texts(), "| serious acute chronic incidental device denied unknown"]  # The hints.
+    words = {word for text in known for word, _ in splitter.pre_tokenizer.pre_tokenize_str(text)}
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted({w.lower() for w in words})]
     tokenizer = BertTokenizer(vocab={token: place for place, token in enumerate(tokens)})
     config = BertConfig(vocab_size=len(tokenizer), **ENCODER_SHAPE)
@@ -84,13 +85,15 @@ def tiny_bert(folder):
 def tiny_settings(folder):
     """A config, without `data`, that trains every model in seconds."""
     quick = {"learning_rate": 3e-3, "precision": "fp32", "dropout": 0, "processes": 1}
-    writer = {"base_model": str(tiny_bart(folder / "bart")), **quick}
-    reader = {"base_model": str(tiny_bert(folder / "bert")), **quick}
+    bart = {"base_model": str(tiny_bart(folder / "bart")), **quick}
+    bert = {"base_model": str(tiny_bert(folder / "bert")), **quick}
     return {
-        "pretrain": writer,
-        "summarizer": {**writer, "epochs": 12, "further_epochs": 6},
-        "predictor": {**reader, "epochs": 3},
-        "router": {**reader, "epochs": 3},
+        "pretrain": bart,
+        "summarizer": {**bart, "epochs": 12, "further_epochs": 6},
+        "reader": {**bert, "epochs": 1, "bundled_share": 0.25, "least_recall": 0.7},
+        "writer": {**bart, "epochs": 0.05},
+        "predictor": {**bert, "epochs": 3},
+        "router": {**bert, "epochs": 3},
         "ensemble": {"decoding": {"beams": 4, "max_tokens": 32}},
         "evaluation": {"bertscore": {"enabled": False}},
     }

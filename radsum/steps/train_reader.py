@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from math import ceil
 from pathlib import Path
+from random import Random
 
 from ..data.dataset import Dataset
 from ..inference.read import HEADS, Reader
@@ -30,7 +32,8 @@ def train_reader(run: Run, dataset: Dataset) -> ModelRef:
 
     @cache
     def examples() -> list[Example]:
-        given = bundled + own * _TEAM_REPEATS
+        given = Random(seed).sample(bundled, ceil(len(bundled) * settings.bundled_share))
+        given += own * _TEAM_REPEATS
         return [*given, *augmented(given, seed)]
 
     def complete(trained: Path) -> list[Check]:

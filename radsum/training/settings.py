@@ -122,10 +122,11 @@ class ClassifierSettings(TrainingSettings):
 
 
 class ReaderSettings(ClassifierSettings):
-    epochs: PositiveFloat = 3
+    epochs: PositiveFloat = 2
     batch_size: PositiveInt = 32
     input_tokens: int = Field(128, ge=16)
     examples: str | None = Field(None, description="A table of the team's own labelled sentences.")
+    bundled_share: float = Field(1, gt=0, le=1, description="Of the bundled examples to train on.")
     sentences_per_source: NonNegativeInt = 1500
     least_recall: float = Field(
         0.9, ge=0, le=1, description="Of held-out urgent sentences, and of normal ones."

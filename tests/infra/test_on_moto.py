@@ -79,7 +79,7 @@ def test_each_prefix_that_radsum_names_has_its_writers(aws):
         **{f"{name}/": ["promote", "train"] for name in ("outputs", "steps", "used")},
         **{f"{name}/": ["train"] for name in ("blobs", "checkpoints", "running")},
         **{f"lineage/{name}/": ["train"] for name in ("members", "corpora-v1")},
-        **{f"{name}/": ["promote"] for name in ("collecting", "lineage/excluded")},
+        "collecting/": ["promote"],
         "ledger/": [],  # It has a bucket of its own.
         "partial/": [],  # Only in a folder.
     }

@@ -29,7 +29,7 @@ def test_the_dag_compiles_in_its_shape(tmp_path):
         "train-base-summarizer": {"pretrain", "search"},
         "summarizers": {"search", "train-base-summarizer", "list-sources"},
         "assemble": {"search", "summarizers"}
- | {f"train-{name}" for name in ("reader", "writer", "predictor", "router")},
+        | {f"train-{name}" for name in ("reader", "writer", "predictor", "router")},
         "evaluate": {"search", "assemble"},
         "register": {"search", "assemble", "evaluate"},
         "promote": {"search", "evaluate", "register"},

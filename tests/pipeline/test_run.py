@@ -10,7 +10,8 @@ import pytest
 from sites import MARKER, Site, marked_reports, write_reports
 
 SOURCES = ("structured", "narrative", "unknown")
-PARTS = ["pretrained", "predictor", "router", *(f"summarizer-{name}" for name in SOURCES)]
+TRAINED = ["reader", "writer", "predictor", "router", *(f"summarizer-{name}" for name in SOURCES)]
+PARTS = ["pretrained", *TRAINED]
 
 
 def steps_of(site, run_id):
@@ -41,7 +42,7 @@ def test_a_first_run_records_every_step_and_promotes(trained):
     assert trained.first["outcome"]["decision"] == "promoted"
     assert trained.mlflow().get_run(trained.first["run_id"]).info.status == "FINISHED"
     steps = steps_of(trained, trained.first["run_id"])
-    training = {"pretrain", "predictor", "router", *(f"summarizer-{name}" for name in SOURCES)}
+    training = {"pretrain", *TRAINED}
     assert set(steps) == training | {"prepare", "assemble", "evaluate", "register", "promote"}
     assert {run.info.status for run in steps.values()} == {"FINISHED"}
     for name in (*training, "prepare", "evaluate"):
@@ -72,10 +73,8 @@ def test_an_unchanged_rerun_trains_nothing_and_makes_no_version(trained):
     before = trained.versions()
     done = trained.radsum("run", "config.yaml")
     assert trained.versions() == before
-    for name in ("predictor", "router", "assemble", "evaluate"):
+    for name in (*TRAINED, "assemble", "evaluate"):
         assert f"{name}: reused" in done.stderr
-    for name in SOURCES:
-        assert f"summarizer-{name}: reused" in done.stderr
     for shown in ("ROUGE-L", "nearest training report", "Verdict: unchanged", "radsum summarize"):
         assert shown in done.stdout
     assert "kfp" not in done.stdout + done.stderr
@@ -84,7 +83,7 @@ def test_an_unchanged_rerun_trains_nothing_and_makes_no_version(trained):
 def test_new_reports_in_a_small_source_repeat_neither_pretraining_nor_the_base(retrained):
     again = {name for name, version in retrained.versions() if version > 1}
     assert {"radsum-summarizer-narrative", "radsum-ensemble"} <= again
-    assert not again & {"radsum-pretrained", "radsum-summarizer-structured"}
+    assert not again & {"radsum-pretrained", "radsum-summarizer-structured", "radsum-writer"}
 
 
 def test_what_a_run_stores_says_its_format(retrained):
@@ -163,5 +162,7 @@ print(json.dumps([result.outcome.decision, rows, [each.version for each in radsu
     assert (decision, versions) == ("promoted", [1])
     assert (draft["source"], draft["observations"]["Pneumothorax"]) == ("narrative", "positive")
     assert refusal == {"id": "b", "error": "report 2: no findings", "model_version": 1}
-    names = {"radsum-summarizer-narrative", "radsum-predictor", "radsum-ensemble"}
+    names = {
+        f"radsum-{n}" for n in ("summarizer-narrative", "reader", "writer", "predictor", "ensemble")
+    }
     assert {name for name, _ in single.versions()} == names

@@ -21,6 +21,8 @@ from radsum.steps.promote import promote
 from radsum.steps.register import register
 from radsum.steps.sources import train_base
 from radsum.steps.train_predictor import train_predictor
+from radsum.steps.train_reader import train_reader
+from radsum.steps.train_writer import train_writer
 from radsum.storage.workspace import home_path
 
 
@@ -29,7 +31,9 @@ def retrain(config):
     run = start_run(RunSettings.model_validate(config))
     dataset = prepare(run)
     summarizer, predictor = train_base(run, dataset, None), train_predictor(run, dataset)
-    candidate = assemble(run, dataset, [summarizer], predictor, None)
+    candidate = assemble(
+        run, dataset, [summarizer], train_reader(run, dataset), train_writer(run), predictor, None
+    )
     evaluation = evaluate(run, dataset, candidate)
     outcome = promote(run, dataset, register(run, candidate, evaluation), evaluation)
     finish_run(run, None)

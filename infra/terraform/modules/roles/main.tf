@@ -23,11 +23,11 @@ locals {
     }
     promote = {
       read   = concat(["ledger/*"], formatlist("workspace/%s/*", ["blobs", "outputs", "steps", "lineage"]))
-      write  = concat(["ledger/*"], formatlist("workspace/%s/*", ["outputs", "steps", "used", "collecting", "lineage/excluded"]))
+      write  = concat(["ledger/*"], formatlist("workspace/%s/*", ["outputs", "steps", "used", "collecting"]))
       delete = formatlist("workspace/%s/*", ["blobs", "checkpoints", "outputs", "steps", "collecting"])
     }
     serve  = { read = ["ledger/*"], write = [], delete = [] }
-    audit  = { read = ["ledger/*", "workspace/blobs/*", "workspace/lineage/*"], write = [], delete = [] }
+    audit  = { read = ["ledger/*", "workspace/blobs/*", "workspace/lineage/*", "workspace/steps/*"], write = [], delete = [] }
     mlflow = { read = ["artifacts/*"], write = ["artifacts/*"], delete = ["artifacts/*"] }
   }
 
