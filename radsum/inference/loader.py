@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 CODE_FOLDER = "code"
+PACKAGE_PREFIX = "radsum_carried_"  # Of every release: `unload_bundles` finds the code by it.
 
 
 class _SourceOnlyLoader(importlib.machinery.SourceFileLoader):
@@ -19,7 +20,7 @@ class _SourceOnlyLoader(importlib.machinery.SourceFileLoader):
 def load_bundle(folder: Path | str) -> Any:
     folder = Path(folder).resolve()
     code = folder / CODE_FOLDER
-    package = f"radsum_carried_{hashlib.sha256(bytes(code)).hexdigest()[:16]}"
+    package = PACKAGE_PREFIX + hashlib.sha256(bytes(code)).hexdigest()[:16]
     if package not in sys.modules:
         for directory in {code, *(file.parent for file in code.rglob("*.py"))}:
             sys.path_importer_cache[str(directory)] = importlib.machinery.FileFinder(
