@@ -26,12 +26,16 @@ CHUNK = 256  # Enough to decode reports in step, and a bound on memory.
 
 
 class Span(TypedDict):
+    """A part of the findings. Offsets count Unicode code points from 0, and `end` is excluded."""
+
     start: int
     end: int
     text: str
 
 
 class Evidence(TypedDict):
+    """A sentence of the impression, with the parts of the findings that it rests on."""
+
     sentence: str
     origin: Literal["generated", "quoted"]
     findings: list[Span]
@@ -54,6 +58,8 @@ class Draft(TypedDict):
 
 
 class Refusal(TypedDict):
+    """A report that got no impression, and why."""
+
     id: str
     error: str
     model_version: int
@@ -107,13 +113,19 @@ def read_input(reports: Reports, read: ReadSettings | None = None) -> Iterator[R
         yield from read_reports(os.fspath(reports), settings)
         return
     for number, record in enumerate(reports, 1):
-        fields = report_fields(record) if isinstance(record, Report) else record
-        if not isinstance(fields, Mapping):
-            raise InputError(f"Report {number} is neither a radsum.Report nor a mapping.")
-        values = list(fields.values())
-        places = match_columns(list(map(str, fields)), settings)
-        cells = {field: values[place] for field, place in places.items()}
-        yield build_report(Row("", cells), f"report {number}", number, settings)
+        yield read_record(record, number, settings)
+
+
+def read_record(
+    record: Report | Mapping[str, object], number: int, settings: ReadSettings
+) -> Report | Unreadable:
+    fields = report_fields(record) if isinstance(record, Report) else record
+    if not isinstance(fields, Mapping):
+        raise InputError(f"Report {number} is neither a radsum.Report nor a mapping.")
+    values = list(fields.values())
+    places = match_columns(list(map(str, fields)), settings)
+    cells = {field: values[place] for field, place in places.items()}
+    return build_report(Row("", cells), f"report {number}", number, settings)
 
 
 def draftable(row: Report | Unreadable) -> Report | Unreadable:

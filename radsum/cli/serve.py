@@ -9,16 +9,19 @@ import click
 @click.option("--host", default="127.0.0.1", help="Any but loopback needs RADSUM_TOKEN.")
 @click.option("--port", default=8000, type=click.IntRange(0, 65535), help="0 takes a free one.")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A name that clients use.")
-@click.option("--queue", default=2000, type=click.IntRange(1), help="Most reports waiting.")
+@click.option("--queue", default=2000, type=click.IntRange(1), help="Most reports in a queue.")
 @click.option("--poll", default=2.0, type=click.FloatRange(0.1), help="Seconds between looks.")
-def serve(host: str, port: int, allow_host: Sequence[str], queue: int, poll: float) -> None:
+@click.option("--drain", default=20, type=click.IntRange(0), help="Seconds to finish on SIGTERM.")
+def serve(
+    host: str, port: int, allow_host: Sequence[str], queue: int, poll: float, drain: int
+) -> None:
     """Serve the champion over HTTP, with a page that shows its work.
 
     It follows the alias, so a promotion or a rollback needs no restart.
     """
     from ..server import listen
 
-    listen.serve(host, port, hosts=allow_host, queue=queue, poll=poll)
+    listen.serve(host, port, hosts=allow_host, queue=queue, poll=poll, drain=drain)
 
 
 COMMANDS: list[click.Command] = [serve]

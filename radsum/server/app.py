@@ -5,19 +5,18 @@ from collections.abc import Collection, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, Response
+from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
-from jinja2 import Template
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
 from ..data.sample.reports import SAMPLE_SIZES, sample_reports
-from .batcher import QueueFullError
 from .guard import Guard
 from .history import history_routes
+from .limits import MAX_REPORTS
 from .messages import (
     Inspection,
     InvocationBody,
@@ -27,6 +26,7 @@ from .messages import (
     SummarizeBody,
     problems,
 )
+from .reference import OVERVIEW, TOKEN, reference_routes
 from .service import Service
 
 _FOLDER = Path(__file__).parent
@@ -43,28 +43,34 @@ _FIELDS = {
 
 def create_app(service: Service, *, hosts: Collection[str], token: str | None) -> FastAPI:
     # FastAPI's own /docs runs a script from a CDN, on the origin that sees patient text.
-    app = FastAPI(title="radsum", version=version("radsum"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="radsum",
+        description=OVERVIEW,
+        version=version("radsum"),
+        docs_url=None,
+        redoc_url=None,
+    )
     app.add_middleware(Guard, hosts=hosts, token=token, metrics=service.metrics)
     app.add_exception_handler(RequestValidationError, _malformed)
-    app.add_exception_handler(QueueFullError, _busy)
-    history = history_routes(service.store)
-    for routes in (_drafting(service), _operations(service), history, _page()):
+    for routes in (_drafting(service), history_routes(service.store), _metrics(service)):
+        app.include_router(routes, dependencies=[Depends(TOKEN)], responses=problems(401))
+    for routes in (_probes(service), _page(), reference_routes()):
         app.include_router(routes)
     app.mount("/page", StaticFiles(directory=_FOLDER / "page"))
     return app
 
 
 def _drafting(service: Service) -> APIRouter:
-    routes = APIRouter(responses=problems(400, 413, 422, 429, 503))
+    routes = APIRouter(responses=problems(400, 408, 413, 422, 429, 503))
 
     @routes.post("/summarize")
     async def summarize(body: SummarizeBody) -> Results:
-        """One row for each report, in order, as `radsum summarize` prints them."""
-        return Results(results=await service.summarize([each.record() for each in body.reports]))
+        """One row for each report, in order, drafted by the champion."""
+        return Results(results=await service.summarize(body.reports))
 
     @routes.post("/invocations")
     async def invocations(body: InvocationBody | bytes, request: Request) -> Predictions:
-        """The same rows through MLflow's scoring protocol, as JSON or text/csv."""
+        """The same rows through MLflow's scoring protocol, as JSON or as `text/csv`."""
         try:
             if isinstance(body, bytes):
                 if not request.headers.get("content-type", "").startswith("text/csv"):
@@ -74,7 +80,7 @@ def _drafting(service: Service) -> APIRouter:
         except (ValueError, csv.Error):
             raise HTTPException(422, "The table must be UTF-8, with rows of one length.") from None
         try:
-            reports = [ReportBody.model_validate(record).record() for record in records]
+            reports = SummarizeBody.model_validate({"reports": records}).reports
         except ValidationError as error:
             raise RequestValidationError(error.errors()) from None
         return Predictions(predictions=await service.summarize(reports))
@@ -82,12 +88,12 @@ def _drafting(service: Service) -> APIRouter:
     @routes.post("/inspect")
     async def inspect(body: ReportBody) -> Inspection:
         """The champion's and the challenger's work on one report, as the page shows it."""
-        return await service.inspect(body.record())
+        return await service.inspect(body)
 
     return routes
 
 
-def _operations(service: Service) -> APIRouter:
+def _probes(service: Service) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/health")
@@ -99,7 +105,13 @@ def _operations(service: Service) -> APIRouter:
     @routes.get("/ready", responses=problems(503))
     async def ready() -> dict[str, int]:
         """The version being served."""
-        return {"model_version": service.ready_version()}
+        return {"model_version": service.champion().version}
+
+    return routes
+
+
+def _metrics(service: Service) -> APIRouter:
+    routes = APIRouter()
 
     @routes.get("/metrics", response_class=Response)
     async def metrics() -> Response:
@@ -116,11 +128,6 @@ def _page() -> APIRouter:
     def page() -> FileResponse:
         return FileResponse(_FOLDER / "page" / "index.html")
 
-    @routes.get("/docs")
-    def docs(request: Request) -> HTMLResponse:
-        template = Template((_FOLDER / "docs.html.j2").read_text("utf-8"), autoescape=True)
-        return HTMLResponse(template.render(request.app.openapi()))
-
     @routes.get("/samples")
     def samples() -> dict[str, str]:
         return {
@@ -135,6 +142,10 @@ def _page() -> APIRouter:
 def _malformed(request: Request, error: Exception) -> JSONResponse:
     """FastAPI's own reply would echo the input."""
     assert isinstance(error, RequestValidationError)
+    if isinstance(error.body, bytes) and "json" not in request.headers.get("content-type", ""):
+        return JSONResponse({"detail": "Send JSON, with `Content-Type: application/json`."}, 422)
+    if any(problem["type"] == "too_long" for problem in error.errors()):
+        return JSONResponse({"detail": f"A request may have at most {MAX_REPORTS} reports."}, 413)
     causes = (
         f"{_place(problem['loc'])}: {problem['msg'].removeprefix('Value error, ')}"
         for problem in error.errors()[:_MOST_PROBLEMS]
@@ -146,7 +157,3 @@ def _place(location: Sequence[int | str]) -> str:
     """Only our own field names: a client's could be text from a report."""
     known = [str(part) for part in location if isinstance(part, int) or part in _FIELDS]
     return ".".join(known) or "request"
-
-
-def _busy(request: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": "The queue is full; try again."}, 429, {"retry-after": "1"})

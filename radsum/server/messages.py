@@ -4,39 +4,49 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, model_validator
 
-from ..drafting import Draft, Evidence, Refusal
+from ..data.columns import cell_text
+from ..drafting import Draft, Evidence, Refusal, ReviewItem
+from ..inference.clinical.observations import Label
 from ..schema import Frozen
+from . import examples
+from .limits import MAX_REPORTS
 
-MAX_REPORTS = 1000
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _MEANINGS = {
     400: "The Host is not allowed, or the body can't be decoded.",
+    401: "The token is missing or wrong.",
     404: "There is no such version or page.",
-    413: "The request is too large.",
+    408: "The request took too long to arrive.",
+    413: "The body is too large, or has too many reports.",
     422: "The request is malformed.",
-    429: "The queue is full; try again.",
-    503: "There is no model to answer with yet, or the registry can't be read.",
+    429: "The queue is full; try again after `Retry-After` seconds.",
+    503: "No model is loaded yet, the registry can't be read, or the server is full or stopping.",
 }
+_AS_READ = "The findings as read: cleaned, and ending with any addendum. Spans point into this."
 
 
 class ReportBody(BaseModel):
-    """One report. Other fields are read as the columns of a file are."""
+    """One report: its `findings` or its whole `text`. Other fields are read as a file's columns."""
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", json_schema_extra={"examples": [examples.WHOLE]})
 
     id: str | StrictInt | None = Field(None, description="By default its place, from 1.")
     findings: str | None = None
-    background: str | None = None
+    background: str | None = Field(None, description="The indication and history, as context.")
     text: str | None = Field(None, description="The whole report, in place of the sections.")
+    modality: str | None = Field(None, description="Such as CT, MR, US or XR.")
+    body_part: str | None = Field(None, description="Such as chest or lumbar spine.")
 
     @model_validator(mode="after")
     def _has_content(self) -> Self:
         if self.findings is None and self.text is None:
             raise ValueError("a report needs findings or text")
+        if cell_text(self.findings) and cell_text(self.text):
+            raise ValueError("give findings or text, not both")
         # JSON can spell half a surrogate pair, which no reply could hold.
         if any(isinstance(value, str) and _SURROGATE.search(value) for _, value in self):
             raise ValueError("a field is not valid Unicode")
@@ -47,11 +57,21 @@ class ReportBody(BaseModel):
 
 
 class SummarizeBody(Frozen):
-    reports: list[ReportBody] = Field(description=f"At most {MAX_REPORTS}.")
+    model_config = ConfigDict(json_schema_extra={"examples": [{"reports": [examples.REPORT]}]})
+
+    reports: list[ReportBody] = Field(max_length=MAX_REPORTS)
+
+
+class ServedDraft(Draft):
+    """A row of `radsum summarize`, with the text that its spans point into."""
+
+    findings: Annotated[str, Field(description=_AS_READ)]
 
 
 class Results(Frozen):
-    results: list[Draft | Refusal]
+    model_config = ConfigDict(json_schema_extra={"examples": [{"results": [examples.DRAFT]}]})
+
+    results: list[ServedDraft | Refusal]
 
 
 class SplitFrame(BaseModel):
@@ -61,6 +81,8 @@ class SplitFrame(BaseModel):
 
 class InvocationBody(BaseModel):
     """MLflow's scoring protocol: exactly one of these."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"instances": [examples.REPORT]}]})
 
     dataframe_records: list[dict[str, Any]] | None = None
     dataframe_split: SplitFrame | None = None
@@ -89,30 +111,47 @@ class InvocationBody(BaseModel):
 
 
 class Predictions(Frozen):
-    predictions: list[Draft | Refusal]
+    predictions: list[ServedDraft | Refusal]
 
 
 class CandidateView(BaseModel):
     text: str
     proposed: str = Field(description="As generated, before the check.")
-    score: float
-    added: int
-    dropped: int
+    score: float = Field(description="The expected ROUGE; FAR's cosine under `far`; 0 for `beam`.")
+    added: int = Field(description="Findings that the check added.")
+    dropped: int = Field(description="Sentences that the check dropped.")
     chosen: bool
 
 
+class Difference(Frozen):
+    """Words of one sentence of `evidence`, by its index, that the other model's draft lacks."""
+
+    sentence: int
+    start: int
+    end: int
+
+
 class Work(BaseModel):
+    """One model's draft, and how it came about."""
+
     alias: str
     model_version: int
+    warning: str | None = Field(description="Why this version should be retrained.")
     impression: str
+    error: str | None = Field(None, description="Why the impression is empty.")
     source: str
     evidence: list[Evidence]
-    predicted: dict[str, bool]
+    review: list[ReviewItem] = []
+    differences: list[Difference] = []
+    observations: dict[str, Label] = Field(description="What the impression itself says.")
+    predicted: dict[str, bool] = Field(description="A guess from the findings, used only by FAR.")
+    reranker: Literal["expectation", "far", "beam"]
     candidates: list[CandidateView]
 
 
 class Inspection(Frozen):
-    findings: str = Field(description="As the models read them; the spans point into this.")
+    findings: str = Field(description=_AS_READ)
+    set_aside: list[str] = Field(description="The passages of the report that are not in them.")
     models: list[Work]
 
 

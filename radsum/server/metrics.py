@@ -27,7 +27,7 @@ class Metrics:
         )
         self.repaired = Counter(
             "radsum_repaired_drafts",
-            "Impressions into which the check quoted from the findings.",
+            "Impressions that quote from the findings.",
             ["model_version"],
             registry=registry,
         )
@@ -39,7 +39,7 @@ class Metrics:
             "Failed attempts to read an alias or to load its version.",
             registry=registry,
         )
-        self.pending = Gauge("radsum_pending_reports", "Reports in the queue.", registry=registry)
+        self.pending = Gauge("radsum_pending_reports", "Reports in the queues.", registry=registry)
         self.champion = Gauge(
             "radsum_champion_version", "The version being served, or 0.", registry=registry
         )

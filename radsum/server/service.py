@@ -1,60 +1,50 @@
-"""Answers with whichever version is the champion at the time."""
+"""Answers a request with the version that is the champion when it arrives."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from starlette.exceptions import HTTPException
 
-from ..drafting import CHUNK, Draft, Refusal, draftable, read_input
-from ..registry.refs import CHALLENGER, CHAMPION
+from ..data.limits import MAX_REPORT_CHARACTERS
+from ..drafting import Refusal
+from ..registry.refs import CHAMPION
 from ..registry.store import Store
-from ..report import Report, Unreadable
-from .batcher import Batcher
-from .follower import Follower
-from .messages import MAX_REPORTS, Inspection, Work
+from .messages import Inspection, ReportBody, ServedDraft
 from .metrics import Metrics
+from .models.batcher import Batcher, Result
+from .models.follower import Follower
+from .models.inspection import inspect
+from .models.loading import LoadedModel, Numbered
 
-_INSPECTION_WEIGHT = 8  # In reports: two models, each traced.
+# A batch can't be interrupted, and one report may take seconds. So a request that fits one quick
+# batch has a thread apart from the others, whose larger batches are more efficient.
+QUICK_TOKENS, BULK_TOKENS = 1024, 8192
+_TOKENS_TO_WRITE = 100  # What any report costs, beside reading it.
+_CHARACTERS_A_TOKEN = 4
 
 
 class Service:
-    def __init__(self, store: Store, capacity: int) -> None:
-        self.store = store
+    def __init__(self, store: Store, scratch: Path, capacity: int) -> None:
+        self.store, self._capacity = store, capacity
         self.metrics = Metrics()
-        self.follower = Follower(store, self.metrics.follow_failures.inc)
-        self._most = min(MAX_REPORTS, capacity)
-        self._batcher = Batcher(self._draft, batch=CHUNK, capacity=capacity)
-        self.metrics.pending.set_function(lambda: self._batcher.pending)
-        self.metrics.champion.set_function(lambda: self.version() or 0)
+        self.follower = Follower(store, scratch, self.metrics.follow_failures.inc)
+        self._quick = Batcher(QUICK_TOKENS, capacity, self.metrics.batch.observe)
+        self._bulk = Batcher(BULK_TOKENS, capacity, self.metrics.batch.observe)
+        self.metrics.pending.set_function(lambda: self._quick.pending + self._bulk.pending)
+        self.metrics.champion.set_function(
+            lambda: self.champion().version if CHAMPION in self.follower.models else 0
+        )
 
-    def version(self) -> int | None:
-        champion = self.follower.models.get(CHAMPION)
-        return champion.version if champion else None
-
-    def ready_version(self) -> int:
-        if (version := self.version()) is None:
+    def champion(self) -> LoadedModel:
+        if CHAMPION not in self.follower.models:
             raise HTTPException(503, "No champion is loaded yet.")
-        return version
+        return self.follower.models[CHAMPION]
 
-    async def summarize(self, records: Sequence[Mapping[str, object]]) -> list[Draft | Refusal]:
-        if len(records) > self._most:
-            raise HTTPException(413, f"A request may have at most {self._most} reports.")
-        self.ready_version()
-        return await asyncio.wrap_future(self._batcher.submit(await _read(records)))
-
-    async def inspect(self, record: Mapping[str, object]) -> Inspection:
-        report = draftable(*await _read([record]))
-        if isinstance(report, Unreadable):
-            raise HTTPException(422, report.reason)
-        if not self.follower.models:
-            raise HTTPException(503, "No model is loaded yet.")
-        weight = min(_INSPECTION_WEIGHT, self._most)
-        future = self._batcher.submit_alone(lambda: self._inspect(report), weight)
-        return await asyncio.wrap_future(future)
-
-    def _draft(self, reports: Sequence[Report | Unreadable]) -> list[Draft | Refusal]:
-        rows = list(self.follower.models[CHAMPION].draft(reports))
-        self.metrics.batch.observe(len(rows))
+    async def summarize(self, reports: Sequence[ReportBody]) -> list[ServedDraft | Refusal]:
+        if len(reports) > self._capacity:
+            raise HTTPException(413, f"A request may have at most {self._capacity} reports.")
+        rows = await self._queue(self.champion().answer, reports, drafts=1)
         for row in rows:
             if "error" in row:
                 self.metrics.refusals.inc()
@@ -64,16 +54,30 @@ class Service:
             self.metrics.repaired.labels(row["model_version"]).inc(quoted)
         return rows
 
-    def _inspect(self, report: Report) -> Inspection:
-        models = self.follower.models
-        works = [
-            Work(alias=alias, model_version=model.version, **model.bundle.trace([report])[0])
-            for alias in (CHAMPION, CHALLENGER)
-            if (model := models.get(alias))
-        ]
-        return Inspection(findings=report.findings, models=works)
+    async def inspect(self, report: ReportBody) -> Inspection:
+        if not (models := self.follower.models):
+            raise HTTPException(503, "No model is loaded yet. `radsum run` trains one.")
+        (inspection,) = await self._queue(
+            lambda records: [inspect(models, *records)], [report], drafts=len(models)
+        )
+        return inspection
+
+    async def _queue(
+        self,
+        work: Callable[[Sequence[Numbered]], Sequence[Result]],
+        reports: Sequence[ReportBody],
+        *,
+        drafts: int,
+    ) -> list[Result]:
+        if not reports:
+            return []
+        records = [report.record() for report in reports]
+        tokens = [drafts * _tokens(record) for record in records]
+        batcher = self._quick if sum(tokens) <= QUICK_TOKENS else self._bulk
+        return await asyncio.wrap_future(batcher.submit(work, [*enumerate(records, 1)], tokens))
 
 
-async def _read(records: Sequence[Mapping[str, object]]) -> list[Report | Unreadable]:
-    """In a thread, since cutting megabytes into sections would hold up the probes."""
-    return await asyncio.to_thread(lambda: list(read_input(records)))
+def _tokens(record: dict[str, object]) -> int:
+    """An estimate: to count them would be much of the work itself."""
+    characters = sum(len(str(value)) for value in record.values())
+    return _TOKENS_TO_WRITE + min(characters, MAX_REPORT_CHARACTERS) // _CHARACTERS_A_TOKEN

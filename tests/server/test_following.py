@@ -1,34 +1,23 @@
+import gc
 import socket
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import _lru_cache_wrapper
 from itertools import groupby
 
 import psutil
-import pytest
 import requests
-from servers import serving, wait_for
+from released_store import RELEASED, unpack
+from servers import promote_second, serving, serving_here, wait_for
+from sites import Site
 
-from radsum.promotion.decisions import promote, rollback
+from radsum.promotion.decisions import rollback
 from radsum.registry.models import fetch, resolve
-from radsum.registry.refs import Verdict
-from radsum.server.follower import Follower
+from radsum.server.models.follower import Follower
 
 REPORT = {"findings": "Small left pleural effusion."}
-
-
-@pytest.fixture
-def site(retrained, tmp_path):
-    return retrained.copy(tmp_path)
-
-
-def promote_second(store):
-    second = resolve(store, 2)
-
-    def judge(champion, anchor):
-        return Verdict(candidate=second, baseline=champion, checks=(), passed=True)
-
-    promote(store, second, judge, "A test.")
 
 
 @contextmanager
@@ -96,9 +85,9 @@ def test_promotion_rollback_and_an_outage_fail_no_request(site):
     assert all([version for version, _ in groupby(versions)] == [1, 2, 1] for versions in seen)
 
 
-def test_a_champion_that_fails_verification_is_not_swapped_in(site, capsys):
+def test_a_champion_that_fails_verification_is_not_swapped_in(site, tmp_path, capsys):
     store, failures = site.store(), []
-    follower = Follower(store, lambda: failures.append(1))
+    follower = Follower(store, tmp_path, lambda: failures.append(1))
     promote_second(store)
     follower.refresh()
     rollback(store, "A test.")
@@ -113,3 +102,54 @@ def test_a_champion_that_fails_verification_is_not_swapped_in(site, capsys):
     assert capsys.readouterr().err.count("don't match its digest") == 1
     follower.refresh()
     assert {alias: model.version for alias, model in follower.models.items()} == {"champion": 1}
+
+
+def remains(package):
+    """What is left in this process of a bundle's code."""
+    objects = gc.get_objects()
+    caches = (each for each in objects if type(each) is _lru_cache_wrapper)
+    return {
+        "modules": any(name.startswith(package) for name in sys.modules),
+        "caches": any(each.__module__.startswith(package) for each in caches),
+        "objects": any(str(type(each).__module__).startswith(package) for each in objects),
+    }
+
+
+def test_a_retired_version_is_unloaded_once_no_request_holds_it(site, tmp_path):
+    store, scratch = site.store(), tmp_path / "scratch"
+    scratch.mkdir()
+    follower = Follower(store, scratch, lambda: None)
+    follower.refresh()
+    first = follower.models["champion"]
+    package = type(first.bundle).__module__.partition(".")[0]
+    promote_second(store)
+    follower.refresh()
+    assert {alias: model.version for alias, model in follower.models.items()} == {"champion": 2}
+    assert "impression" in next(first.summarize([REPORT]))
+    assert all(remains(package).values())
+    del first
+    follower.refresh()
+    assert not any(remains(package).values())
+    assert len(list(scratch.iterdir())) == 1
+    assert "impression" in next(follower.models["champion"].summarize([REPORT]))
+
+
+def test_a_champion_of_an_earlier_release_is_served_with_a_warning(tmp_path, monkeypatch, capsys):
+    site = Site(tmp_path, {})
+    monkeypatch.setenv("RADSUM_HOME", str(site.home))
+    unpack(RELEASED / "0.3.0.tar.xz", site.home)
+    with serving_here(site.store(), tmp_path) as server:
+        server.follower.refresh()
+        assert capsys.readouterr().err.count("has the old rule-based check") == 1
+        (row,) = server.post("/summarize", {"reports": [REPORT]}).json()["results"]
+        work = server.post("/inspect", REPORT).json()["models"][0]
+        assert row["review"] == work["review"] == []
+        assert row["impression"] == work["impression"]
+        assert "Retrain" in work["warning"]
+        mapped = [each.path for each in psutil.Process().memory_maps()]
+        assert not [path for path in mapped if path.startswith(str(site.home / "artifacts"))]
+
+        package = type(server.follower.models["champion"].bundle).__module__.partition(".")[0]
+        server.follower.models = {}
+        server.follower.refresh()
+        assert not any(remains(package).values())

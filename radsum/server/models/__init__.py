@@ -1,0 +1,1 @@
+"""The loaded versions: following their aliases, and sharing them among requests."""

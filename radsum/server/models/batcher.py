@@ -1,0 +1,117 @@
+"""A queue and a thread that share the model among requests by tokens: weighted fair queuing."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any, TypeVar
+
+from ..limits import BusyError
+
+Row = TypeVar("Row")
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False, repr=False)
+class _Request:
+    work: Callable[[Sequence[Any]], Sequence[Any]]
+    rows: Sequence[Any]
+    tokens: Sequence[int]
+    due: list[float]  # When each row would be done, by the clock, if all shared alike.
+    taken: int = 0
+    results: list[Any] = field(default_factory=list)
+    future: Future[list[Any]] = field(default_factory=Future)
+
+
+_Batch = list[tuple[_Request, Any]]  # Each row with its request.
+
+
+class Batcher:
+    """A batch takes the rows that are due first, up to `batch_tokens`, and at least one."""
+
+    def __init__(self, batch_tokens: int, capacity: int, on_batch: Callable[[int], None]) -> None:
+        self._batch_tokens, self._capacity, self._on_batch = batch_tokens, capacity, on_batch
+        self._requests: list[_Request] = []
+        self._clock = 0.0  # The tokens that a request would have got, had it always been waiting.
+        self._lock = threading.RLock()
+        self._thread = ThreadPoolExecutor(1)
+
+    @property
+    def pending(self) -> int:
+        """The rows of the requests that have not been answered."""
+        with self._lock:
+            return sum(len(request.rows) for request in self._requests)
+
+    def submit(
+        self,
+        work: Callable[[Sequence[Row]], Sequence[Result]],
+        rows: Sequence[Row],
+        tokens: Sequence[int],
+    ) -> Future[list[Result]]:
+        """`work` gives one result for each of one or more rows. Equal `work` shares its calls.
+
+        Cancelling the future drops the rows that are not yet in a batch.
+        """
+        with self._lock:
+            if self.pending + len(rows) > self._capacity:
+                raise BusyError
+            request = _Request(work, rows, tokens, [self._clock + n for n in accumulate(tokens)])
+            self._requests.append(request)
+        request.future.add_done_callback(self._forget)
+        self._thread.submit(self._run)
+        return request.future
+
+    def _forget(self, future: Future[list[Any]]) -> None:
+        with self._lock:
+            self._requests = [each for each in self._requests if each.future is not future]
+
+    def _run(self) -> None:
+        while batch := self._next_batch():
+            self._on_batch(len(batch))
+            for part in _grouped(batch, lambda request: request.work):
+                _answer(part)
+
+    def _next_batch(self) -> _Batch:
+        batch: _Batch = []
+        room = self._batch_tokens
+        with self._lock:
+            while waiting := [each for each in self._requests if each.taken < len(each.rows)]:
+                request = min(waiting, key=lambda each: each.due[each.taken])
+                tokens = request.tokens[request.taken]
+                if batch and tokens > room:
+                    break
+                batch.append((request, request.rows[request.taken]))
+                request.taken += 1
+                room -= tokens
+                self._clock += tokens / len(waiting)
+        return batch
+
+
+def _answer(batch: _Batch) -> None:
+    first = batch[0][0]
+    try:
+        answered = list(zip(batch, first.work([row for _, row in batch]), strict=True))
+    except Exception as error:
+        parts = _grouped(batch, lambda request: request)
+        if len(parts) > 1:  # One request's fault must not fail the others.
+            for part in parts:
+                _answer(part)
+        else:
+            with suppress(InvalidStateError):  # It was cancelled meanwhile.
+                first.future.set_exception(error)
+        return
+    for (request, _), result in answered:
+        request.results.append(result)
+        if len(request.results) == len(request.rows):
+            with suppress(InvalidStateError):
+                request.future.set_result(request.results)
+
+
+def _grouped(batch: _Batch, key: Callable[[_Request], object]) -> list[_Batch]:
+    groups = defaultdict(list)
+    for request, row in batch:
+        groups[key(request)].append((request, row))
+    return list(groups.values())

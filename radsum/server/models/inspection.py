@@ -1,0 +1,81 @@
+"""The champion's and the challenger's work on one report, side by side."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from itertools import groupby
+
+from starlette.exceptions import HTTPException
+
+from ...cleaning import clean_text
+from ...registry.refs import CHALLENGER, CHAMPION
+from ...report import Unreadable
+from ..messages import Difference, Inspection, Work
+from .loading import LoadedModel, Numbered, read
+
+_WORD = re.compile(r"\S+")
+
+
+def inspect(models: Mapping[str, LoadedModel], numbered: Numbered) -> Inspection:
+    report = read(numbered)
+    if isinstance(report, Unreadable):
+        raise HTTPException(422, report.reason)
+    works = [
+        Work(
+            alias=alias,
+            model_version=model.version,
+            warning=model.warning,
+            reranker=model.reranker,
+            **model.bundle.trace([report])[0],
+        )
+        for alias in (CHAMPION, CHALLENGER)
+        if (model := models.get(alias))
+    ]
+    if len(works) == 2:
+        drafts = [[item["sentence"] for item in work.evidence] for work in works]
+        works[0].differences, works[1].differences = differences(*drafts)
+    _, record = numbered
+    rest = set_aside(clean_text(str(record.get("text") or record.get("findings"))), report.findings)
+    return Inspection(findings=report.findings, set_aside=rest, models=works)
+
+
+def set_aside(text: str, findings: str) -> list[str]:
+    """What a report has beside its findings: by comparison, so nothing can go missing unseen."""
+    sides = [[text], [findings]]
+    for _ in range(2):  # The second round matches what was moved to the findings' end.
+        sides = [
+            [texts[each.sentence][each.start : each.end] for each in found]
+            for texts, found in zip(sides, differences(*sides), strict=True)
+        ]
+    return [rest for rest in sides[0] if rest.strip("*#:. ").lower() != "findings"]
+
+
+def differences(one: Sequence[str], other: Sequence[str]) -> list[list[Difference]]:
+    """For each of two drafts, the runs of words that the other lacks.
+
+    A sentence that both have is no difference, wherever it stands.
+    """
+    shared = set(one) & set(other)
+    words = [
+        [
+            (index, word)
+            for index, sentence in enumerate(draft)
+            if sentence not in shared
+            for word in _WORD.finditer(sentence)
+        ]
+        for draft in (one, other)
+    ]
+    first, second = ([word[0] for _, word in each] for each in words)
+    matcher = SequenceMatcher(a=first, b=second)
+    found: list[list[Difference]] = [[], []]
+    for tag, start, end, other_start, other_end in matcher.get_opcodes():
+        if tag != "equal":
+            found[0] += _runs(words[0][start:end])
+            found[1] += _runs(words[1][other_start:other_end])
+    return found
+
+
+def _runs(words: Sequence[tuple[int, re.Match[str]]]) -> Iterator[Difference]:
+    for index, group in groupby(words, lambda each: each[0]):
+        run = [word for _, word in group]
+        yield Difference(sentence=index, start=run[0].start(), end=run[-1].end())
