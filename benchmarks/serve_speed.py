@@ -98,12 +98,12 @@ def send_until_stopped(url: str, records: Sequence[Record], count: int) -> None:
 
 def beside_the_largest(records: Sequence[Record], count: int) -> None:
     with ThreadPoolExecutor(1) as client, served("radsum", "serve") as (url, process):
-        alone = latency(url, records[::-1])  # Others, which the caches may then hold.
+        alone = latency(url, records[1::2])  # Not the same reports, which would then be cached.
         large = client.submit(send_until_stopped, url, records, count)
         while f"radsum_pending_reports {count}.0" not in requests.get(f"{url}/metrics").text:
             assert not large.done(), large.exception()
             time.sleep(0.1)
-        short = latency(url, records)
+        short = latency(url, records[::2])
         assert not large.done(), large.exception()
         memory, started = process.memory_info().rss / 2**20, time.perf_counter()
         process.terminate()
