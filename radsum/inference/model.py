@@ -70,13 +70,11 @@ class Ensemble:
     def route(self, reports: Sequence[Text]) -> list[str]:
         return self._router.route(_cleaned(reports))
 
-    def summarize(self, reports: Sequence[Text]) -> list[dict[str, Any]]:
-        rows = self._rows(_cleaned(reports), None, traced=False)
+    def summarize(self, reports: Sequence[Text], source: str | None = None) -> list[dict[str, Any]]:
+        rows = self._rows(_cleaned(reports), source, traced=False)
         return [{"id": row["id"], "error": row["error"]} if "error" in row else row for row in rows]
 
     def trace(self, reports: Sequence[Text], source: str | None = None) -> list[dict[str, Any]]:
-        if source is not None and source not in self.sources:
-            raise InputError(f"This model has summarizers for {', '.join(self.sources)} only.")
         return self._rows(_cleaned(reports), source, traced=True)
 
     @cached_property
@@ -104,6 +102,8 @@ class Ensemble:
     def _rows(
         self, reports: Sequence[Report], forced: str | None, *, traced: bool
     ) -> list[dict[str, Any]]:
+        if forced is not None and forced not in self.sources:
+            raise InputError(f"This model has summarizers for {', '.join(self.sources)} only.")
         only = forced or (self.sources[0] if len(self.sources) == 1 else None)
         indices = defaultdict(list)
         for at, source in enumerate([only] * len(reports) if only else self._router.route(reports)):
