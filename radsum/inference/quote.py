@@ -20,12 +20,18 @@ _BLANKS = re.compile(rf"{BLANK}(?:[ /-]?{BLANK})*")
 
 
 def quote(sentence: Sentence) -> str:
-    """Only words that say nothing go, and only where that can't change the grammar."""
     text = tidy(_without_blanks(sentence.text))
+    return as_sentence(
+        f"{sentence.heading}: {concise(text)}" if sentence.heading else concise(text)
+    )
+
+
+def concise(text: str) -> str:
+    """Only words that say nothing go, and only where that can't change the grammar."""
     for pattern in (_LEAD_IN, _SEEN):
         if not _VERB.search(shorter := pattern.sub("", text, count=1)):
             text = shorter
-    return as_sentence(f"{sentence.heading}: {text}" if sentence.heading else text)
+    return text
 
 
 def as_sentence(text: str) -> str:

@@ -72,7 +72,12 @@ def select(report: Report, passages: Sequence[Passage], habits: Habits) -> Selec
     if not chosen:
         is_usual = habits.know(report.findings, _USUAL_SHARE)
         chosen = _in_place_of_normal(passages, concerns, acute, is_usual)
-    chosen.sort(key=lambda each: (each.reading.urgent < _URGENT, -chances.get(each, 0)))
+    chosen.sort(
+        key=lambda each: (
+            each.reading.urgent < _URGENT,
+            -each.reading.urgent - chances.get(each, 0),
+        )
+    )
     chosen += [each for each in corrected if each not in chosen]
 
     refusal = ""

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ..report import Report
+from .clinical.labeler import observation_of
 from .clinical.mentions import Mention, find_mentions, regions
 from .clinical.terms import terms
-from .content import CALM, CONTENT, MODAL, anatomy_of, asserted, kinds_of, values_of
+from .content import CALM, CONTENT, MODAL, Values, anatomy_of, asserted, kinds_of, values_of
 from .keep import keeps
 from .passages import Passage
 from .phrases import loses_a_noun
 from .select import Selection
+from .study import names_another_modality
 
 _DETAILS = ("side", "zone", "level", "size", "grade", "change")
 
@@ -33,7 +35,7 @@ class Verifier:
     def support(self, text: str) -> list[Passage] | None:
         """The sentences that bear it out, or None if it says anything that they don't."""
         if not is_claim(text):
-            return self._calm_support(text)
+            return None if names_another_modality(text, self._report) else self._calm_support(text)
         if (behind := claim_support(text, self._standing)) is not None:
             return behind
         # "Cardiomegaly without edema" may join a finding to a denial from another sentence.
@@ -58,13 +60,13 @@ class Verifier:
         if not selection.is_whole or selection.acute:
             scope = anatomy_of(text)
             is_apart = scope and not any(scope & anatomy_of(each.text) for each in self._standing)
-            return same[:1] if same and is_apart and not _is_general(text) else None
+            return same[:1] if same and is_apart and not is_general(text) else None
         if same:
             return same[:1]
         is_qualified = bool(denied) or ("change", "acute") in content
         if (selection.chosen and not is_qualified) or not self._is_about_this_study(text):
             return None
-        return self._normal if _is_general(text) else self._denying(denied, text)
+        return self._normal if is_general(text) else self._denying(denied, text)
 
     def _denying(self, denied: set[str], text: str) -> list[Passage] | None:
         behind = [
@@ -105,6 +107,7 @@ class Verifier:
 def claim_support(text: str, among: Sequence[Passage]) -> list[Passage] | None:
     """Those of these sentences that bear out every finding and word of the text."""
     behind: list[Passage] = []
+    sources: list[set[Passage]] = []
     for claim in asserted(text):
         found = [
             each for each in among if any(_bears_out(each, own, claim) for own in each.findings)
@@ -112,14 +115,20 @@ def claim_support(text: str, among: Sequence[Passage]) -> list[Passage] | None:
         if not found:
             return None
         behind += found
+        sources.append(set(found))
+    # Findings of two sentences may be listed together, but one can't be said to explain the other.
+    relates = any(term.kind == "hedge" or term.value == "means" for term in terms(text))
+    if relates and sources and not set.intersection(*sources):
+        return None
     if not behind:
         behind = [each for each in among if not each.findings and keeps(text, each)]
-    known = set().union(*(values_of(each.text, CONTENT) | anatomy_of(each.text) for each in behind))
+    known = set().union(*(values_of(each.text, CONTENT) | _organs(each) for each in behind))
     modal = set().union(*(kinds_of(each.text) for each in behind))
     others = {(m.finding, m.status) for each in behind for m in find_mentions(each.text)}
     stands = (
         values_of(text, CONTENT) <= known
         and kinds_of(text) & MODAL <= modal
+        and not any(loses_a_noun(text, each.text) for each in behind)
         and all(m.asserted or (m.finding, m.status) in others for m in find_mentions(text))
     )
     return list(dict.fromkeys(behind)) if behind and stands else None
@@ -128,6 +137,8 @@ def claim_support(text: str, among: Sequence[Passage]) -> list[Passage] | None:
 def _bears_out(passage: Passage, finding: Mention, claim: Mention) -> bool:
     """A detail may come from elsewhere in the sentence, unless that is said of something else."""
     if (claim.finding, claim.status) != (finding.finding, finding.status):
+        return False
+    if not {("anatomy", organ) for organ in claim.anatomy} <= _organs(passage):
         return False
     for kind in _DETAILS:
         own, claimed = getattr(finding, f"{kind}s"), getattr(claim, f"{kind}s")
@@ -140,14 +151,21 @@ def _bears_out(passage: Passage, finding: Mention, claim: Mention) -> bool:
     return True
 
 
-def _is_general(text: str) -> bool:
+def _organs(passage: Passage) -> Values:
+    """In the chest, "effusion" may be written "pleural effusion"."""
+    named = anatomy_of(passage.text)
+    if regions(organ for _, organ in named) == {"chest"} and any(
+        map(observation_of, passage.findings)
+    ):
+        return named | {("anatomy", "lung"), ("anatomy", "pleura")}
+    return named
+
+
+def is_general(text: str) -> bool:
+    """Whether it denies no finding in particular."""
     return all(each.finding == "abnormality" for each in find_mentions(text))
 
 
 def is_line_for(text: str, passage: Passage) -> bool:
     """Whether a rewording of one sentence adds nothing, and loses nothing that matters."""
-    return (
-        claim_support(text, [passage]) is not None
-        and keeps(text, passage)
-        and not loses_a_noun(text, passage.text)
-    )
+    return claim_support(text, [passage]) is not None and keeps(text, passage)

@@ -8,9 +8,10 @@ from ..cleaning import BLANK
 from ..report import Report
 from .cleanup import clean
 from .clinical.sentences import split_sentences
+from .clinical.terms import terms
 from .keep import keeps
 from .passages import Passage
-from .quote import as_sentence, quote
+from .quote import as_sentence, concise, quote
 from .read import Reader
 from .select import Selection
 from .verify import Verifier, is_claim, is_line_for
@@ -81,7 +82,7 @@ class Composer:
         unique = {each.text: each for each in sorted([*kept, *lines], key=importance)}
         statements = tuple(unique.values())
         # Minor findings alone leave the main question open, unless the draft answers it.
-        if self._selection.is_minor and all(map(is_claim, unique)):
+        if self._selection.is_minor and not any(map(_sums_up, unique)):
             statements += self._nothing_acute()
         return Impression(statements, len(lines), len(sentences) - len(kept))
 
@@ -121,7 +122,12 @@ class Composer:
 
 def _sentences(candidate: str) -> list[str]:
     text = clean(candidate)
-    return [as_sentence(text[start:end]) for start, end in split_sentences(text)]
+    return [as_sentence(concise(text[start:end])) for start, end in split_sentences(text)]
+
+
+def _sums_up(text: str) -> bool:
+    """Whether it speaks for the study, as "the liver is normal" does not."""
+    return not is_claim(text) and not {"is", "are"} & {term.value for term in terms(text)[2:]}
 
 
 def _repeats(statement: Statement, earlier: Statement) -> bool:

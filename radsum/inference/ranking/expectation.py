@@ -12,7 +12,7 @@ from .style import TYPICAL_WORDS, Style, term_weight, terms_of
 # The beams know the rare words that the style can't keep. Both figures are from validation.
 _BEAM_SHARE = 0.25
 _BEAM_TEMPERATURE = 3
-_SHORTEST_WORDS, _LONGEST_WORDS = 3, 60
+_SHORTEST_WORDS, _LONGEST_WORDS = 3, 200
 
 
 class Expectation:

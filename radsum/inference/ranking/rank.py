@@ -7,6 +7,7 @@ from ...report import Report
 from ..cleanup import is_numbered, join_sentences
 from ..clinical.labeler import RuleLabeler
 from ..clinical.observations import binary
+from ..study import normal_statements
 from ..write import Impression
 from .expectation import Expectation
 from .far import far_score, first_best
@@ -56,7 +57,8 @@ def by_expectation(
     """
     expectation = Expectation(style, report, beams)
     generated = [text for text, _ in beams]
-    wordings = sorted(style.wordings, key=expectation.score, reverse=True) if stock else []
+    wordings = [*style.wordings, *normal_statements(report)] if stock else []
+    wordings.sort(key=expectation.score, reverse=True)
     texts = dict.fromkeys([*generated, *wordings[:_WORDINGS_TRIED], *[""] * stock])
     candidates = (Candidate(text, compose(text), is_stock=text not in generated) for text in texts)
     return [
