@@ -39,6 +39,10 @@ class Report:
     def place(self) -> str:
         return f"{self.file}, {self.position}" if self.position else self.file
 
+    @property
+    def is_final(self) -> bool:
+        return self.status in ("final", "corrected")
+
     def with_addendum(self) -> "Report":
         """The report to draft from: all that may be a finding, and last the addendum."""
         if not self.unplaced and self.findings.endswith(self.addendum):

@@ -49,7 +49,7 @@ def json_lines(values):
 
 
 def free_text(report, blank="___"):
-    indication, comparison = report.background.removeprefix("Indication: ").split(" Comparison: ")
+    indication, comparison, *_ = sections_of(report).values()
     findings = textwrap.fill(report.findings.replace("____", blank), 70, break_on_hyphens=False)
     return (
         f"      FINAL REPORT\nINDICATION:  {indication}\n\nCOMPARISON: {comparison}\n\n"
@@ -58,7 +58,7 @@ def free_text(report, blank="___"):
 
 
 def openi(report):
-    indication, comparison = report.background.removeprefix("Indication: ").split(" Comparison: ")
+    indication, comparison, *_ = sections_of(report).values()
     texts = {
         "COMPARISON": comparison,
         "INDICATION": indication,
@@ -95,6 +95,149 @@ def diagnostic_report(report, **elements):
         "presentedForm": [{"contentType": "text/plain; charset=utf-8", "data": data}],
         **elements,
     }
+
+
+def mdm(report, event="T02", completion="AU", parent=""):
+    header, patient, _, *results = oru(report).split("\r")
+    document = f"TXA|1|DI|TX|202403011000{'|' * 8}{report.id}|{parent}||||{completion}"
+    return "\r".join((header.replace("ORU^R01", f"MDM^{event}"), patient, document, *results))
+
+
+def document_reference(report, **elements):
+    attachment = {"contentType": "application/pdf", "data": base64.b64encode(pdf(report)).decode()}
+    return {
+        "resourceType": "DocumentReference",
+        "id": report.id,
+        "status": "current",
+        "docStatus": "final",
+        "type": {"coding": [{"system": "http://loinc.org", "code": "18748-4"}]},
+        "subject": {"reference": f"Patient/{report.patient_id}"},
+        "content": [{"attachment": attachment}],
+        **elements,
+    }
+
+
+def sections_of(report):
+    indication, comparison = report.background.removeprefix("Indication: ").split(" Comparison: ")
+    return {
+        "Indication": indication,
+        "Comparison": comparison,
+        "Findings": report.findings,
+        "Impression": report.impression,
+    }
+
+
+def cda(report):
+    codes = ("18785-6", "18834-2", "18782-3", "19005-8")
+    sections = "".join(
+        f'<component><section><code code="{code}"/><title>{title}</title>'
+        f"<text><paragraph>{escape(text)}</paragraph></text></section></component>"
+        for code, (title, text) in zip(codes, sections_of(report).items(), strict=True)
+    )
+    return f"""<?xml version="1.0" encoding="UTF-8"?>
+<ClinicalDocument xmlns="urn:hl7-org:v3"><templateId root="2.16.840.1.113883.10.20.22.1.5"/>
+<id root="2.999.1" extension="{report.id}"/><code code="18748-4"/><title>Chest X-ray</title>
+<effectiveTime value="20240301120000-0500"/><recordTarget><patientRole>
+<id root="2.16.840.1.113883.4.1" extension="000123456"/>
+<id root="2.999.2" extension="{report.patient_id}"/>
+<patient><name><given>Alex</given><family>Roe</family></name></patient></patientRole></recordTarget>
+<component><structuredBody>{sections}</structuredBody></component></ClinicalDocument>"""
+
+
+def sr_item(code, meaning, value):
+    """A CONTAINER where `value` is a list of items, else a TEXT."""
+    from pydicom import Dataset
+
+    name, item = Dataset(), Dataset()
+    name.CodeValue, name.CodingSchemeDesignator, name.CodeMeaning = code, "DCM", meaning
+    item.RelationshipType, item.ConceptNameCodeSequence = "CONTAINS", [name]
+    if isinstance(value, list):
+        item.ValueType, item.ContentSequence = "CONTAINER", value
+    else:
+        item.ValueType, item.TextValue = "TEXT", value
+    return item
+
+
+def dicom(report, items=None, **elements):
+    from pydicom import FileMetaDataset, uid
+
+    codes = ("121109", "18834-2", "121070", "121072")
+    items = items or [
+        sr_item(code, title, [sr_item("121071", "Finding", text)])
+        for code, (title, text) in zip(codes, sections_of(report).items(), strict=True)
+    ]
+    dataset, content = sr_item("18748-4", "Diagnostic Imaging Report", items), io.BytesIO()
+    dataset.update(
+        {
+            "SpecificCharacterSet": "ISO_IR 192",
+            "SOPClassUID": uid.BasicTextSRStorage,
+            "SOPInstanceUID": "2.999.3",
+            "AccessionNumber": report.id,
+            "PatientID": report.patient_id,
+            "PatientName": "Roe^Alex",
+            "CompletionFlag": "COMPLETE",
+            "VerificationFlag": "VERIFIED",
+            **elements,
+        }
+    )
+    dataset.file_meta = FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset.save_as(content, enforce_file_format=True)
+    return content.getvalue()
+
+
+def _paragraphs(report):
+    sections = (f"{title}: {text}" for title, text in sections_of(report).items())
+    return ["Northgate Hospital", f"MRN: {report.patient_id}", *sections, "Signed by: A. Roe, MD"]
+
+
+def html(report):
+    body = "".join(f"<p>\n {escape(each)}</p>" for each in _paragraphs(report))
+    return f"<!DOCTYPE html><html><head><title>Roe</title></head><body>{body}</body></html>"
+
+
+def rtf(report):
+    body = "\\par\n".join(_paragraphs(report))
+    body = "".join(c if c.isascii() else f"\\'{c.encode('cp1252').hex()}" for c in body)
+    return rf"{{\rtf1\ansi\ansicpg1252{{\fonttbl{{\f0\fcharset0 Arial;}}}}\f0\fs20 {body}\par}}"
+
+
+def word(report, dress=lambda document: None):
+    import docx
+
+    document, content = docx.Document(), io.BytesIO()
+    letterhead, number, *body = _paragraphs(report)
+    document.sections[0].header.paragraphs[0].text = f"{letterhead}\t{number}"
+    for each in body:
+        document.add_paragraph(each)
+    dress(document)
+    document.save(content)
+    return content.getvalue()
+
+
+def pdf(report, pages=None):
+    from pypdf import PdfWriter
+    from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+
+    def named(**values):
+        return DictionaryObject({NameObject(f"/{key}"): value for key, value in values.items()})
+
+    font = {
+        "Type": "/Font",
+        "Subtype": "/Type1",
+        "BaseFont": "/Courier",
+        "Encoding": "/WinAnsiEncoding",
+    }
+    font = named(**{key: NameObject(value) for key, value in font.items()})
+    writer, content = PdfWriter(), io.BytesIO()
+    for text in pages or [f"MRN: {report.patient_id}\n{free_text(report)}"]:
+        page, stream = writer.add_blank_page(595, 842), DecodedStreamObject()
+        shown = "".join(f"<{line.encode('cp1252').hex()}> Tj T* " for line in text.split("\n"))
+        stream.set_data(f"BT /F 9 Tf 12 TL 40 800 Td {shown}ET".encode())
+        page[NameObject("/Resources")] = named(Font=named(F=font))
+        page.replace_contents(stream)
+    writer.write(content)
+    return content.getvalue()
 
 
 def bundle(resources):
@@ -155,6 +298,16 @@ def _mimic():
     )
 
 
+def _one_line_a_row():
+    lines = [
+        [r.id, r.patient_id, number, line]
+        for r in REPORTS
+        for number, line in enumerate(free_text(r).split("\n"), 1)
+    ]
+    lines.sort(key=lambda row: (row[2] > 1, -row[2]))  # As a query with no ORDER BY may give them.
+    return delimited([["ORDER_PROC_ID", "PAT_MRN_ID", "LINE", "NARRATIVE"], *lines])
+
+
 # The formats that hold all five fields.
 FORMATS = {
     "reports.csv": lambda: delimited(rows()),
@@ -177,7 +330,12 @@ FORMATS = {
     "feed.hl7": lambda: "".join(map(oru, REPORTS)),
     "bundle.json": lambda: bundle(map(diagnostic_report, REPORTS)),
     "bulk.ndjson": lambda: json_lines(map(diagnostic_report, REPORTS)),
+    "documents.hl7": lambda: "".join(map(mdm, REPORTS)),
+    "documents.ndjson": lambda: json_lines(map(document_reference, REPORTS)),
+    "lines.csv": _one_line_a_row,
 }
+# Those that are a file to a report, by suffix.
+DOCUMENTS = {"xml": cda, "dcm": dicom, "html": html, "rtf": rtf, "docx": word, "pdf": pdf}
 
 
 def write(path, content, compress=False):

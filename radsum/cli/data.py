@@ -31,32 +31,49 @@ def read_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--column", "columns", multiple=True, metavar="FIELD=NAME", help="Map a column.")
     @click.option("--encoding", help="The files' encoding, such as cp1252.  [default: utf-8]")
     @click.option("--date-format", help="Such as %m/%d/%Y, where dates are not year first.")
+    @click.option(
+        "--heading", "headings", multiple=True, metavar="SECTION=NAME", help="Name your heading."
+    )
+    @click.option(
+        "--status", "statuses", multiple=True, metavar="STATUS=WORD", help="Name your status."
+    )
     @functools.wraps(command)
-    def with_read(
-        *args: Any,
-        columns: tuple[str, ...],
-        encoding: str | None,
-        date_format: str | None,
-        **rest: Any,
-    ) -> None:
-        command(*args, read=_read_settings(columns, encoding, date_format), **rest)
+    def with_read(*args: Any, **options: Any) -> None:
+        names = ("columns", "encoding", "date_format", "headings", "statuses")
+        read = _read_settings({name: value for name in names if (value := options.pop(name))})
+        command(*args, read=read, **options)
 
     return with_read
 
 
-def _read_settings(
-    columns: Iterable[str], encoding: str | None, date_format: str | None
-) -> "ReadSettings":
-    from ..data.settings import Column, ReadSettings
+def _read_settings(given: dict[str, Any]) -> "ReadSettings":
+    from ..data.settings import Column, ReadSettings, SectionName, StatusName
 
-    mapped = dict(each.partition("=")[::2] for each in columns)
-    if not all(field in get_args(Column) and name for field, name in mapped.items()):
-        raise InputError(f"--column takes FIELD=NAME; FIELD is {', '.join(get_args(Column))}.")
-    given = {"columns": mapped, "encoding": encoding, "date_format": date_format}
+    columns = _pairs(given.get("columns", ()), "--column takes FIELD=NAME; FIELD", Column)
+    named = {
+        "columns": {field: names[-1] for field, names in columns.items()},
+        "headings": _pairs(
+            given.get("headings", ()), "--heading takes SECTION=NAME; SECTION", SectionName
+        ),
+        "statuses": _pairs(
+            given.get("statuses", ()), "--status takes STATUS=WORD; STATUS", StatusName
+        ),
+    }
     try:
-        return ReadSettings.model_validate({key: value for key, value in given.items() if value})
+        return ReadSettings.model_validate(
+            given | {key: each for key, each in named.items() if each}
+        )
     except ValueError:
         raise InputError("--encoding is not a text encoding; try cp1252 or utf-16.") from None
+
+
+def _pairs(given: Iterable[str], usage: str, choices: object) -> dict[str, list[str]]:
+    pairs: dict[str, list[str]] = {}
+    for key, _, name in (each.partition("=") for each in given):
+        if key not in get_args(choices) or not name:
+            raise InputError(f"{usage} is {', '.join(get_args(choices))}.")
+        pairs.setdefault(key, []).append(name)
+    return pairs
 
 
 @click.group()
@@ -76,10 +93,12 @@ def convert(path: str, every_row: bool, read: "ReadSettings") -> None:
     """
     from ..data.dataset import report_fields
     from ..data.readers import read_reports
+    from ..data.reading import Reading
     from ..report import Report
+    from .understanding import notices
 
-    lost = 0
-    items = read_reports(path, read)
+    lost, reading = 0, Reading(read)
+    items = read_reports(path, read, reading)
     for item in items if every_row else _standing(items):
         if isinstance(item, Report):
             fields = report_fields(item)
@@ -89,6 +108,8 @@ def convert(path: str, every_row: bool, read: "ReadSettings") -> None:
         else:
             lost += 1
             click.echo(f"{item.place}: {item.reason}.", err=True)
+    for notice in notices(reading.understanding()):
+        click.echo(notice, err=True)
     if lost:
         raise InputError(f"Rows that could not be read: {lost:,}.")
 

@@ -25,7 +25,7 @@ _SECTIONS = ("evaluation", "labeler")
 @click.argument("path")
 @click.option("--model", metavar="ALIAS|VERSION", help=f"The model to score. [default: {CHAMPION}]")
 @click.option(
-    "--predictions", type=_FILE, help="Score these instead: JSON Lines or CSV of id, impression."
+    "--predictions", type=_FILE, help="Score these instead: any table of id and impression."
 )
 @click.option("--train", metavar="PATH", help="With --predictions: reports for the baselines.")
 @click.option("--html", type=_FILE, help="Also write the full report, as one page.")

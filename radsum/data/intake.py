@@ -1,27 +1,28 @@
 """One input, read once: its reports wait in a temporary file, and a few facts of each in memory."""
 
-import re
 import tempfile
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal
 
 from ..cleaning import day_number
 from ..report import Report, Status, Unreadable
 from .dataset import decode_report, encode_report
+from .revisions import completed, is_partial, revision_order
 
 Part = Literal["train", "validation", "test"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test")
 PRELIMINARY = "preliminary"
+UNKNOWN_STATUS = "a status that is not known"
 CANCELLED = "cancelled"
 REPLACED = "replaced by a later revision"
+JOINED = "joined to the report that it adds to"
 REPEATED = "repeated id"
 EXCLUDED = "on the exclusion list"
+_OUTRANKED = (PRELIMINARY, UNKNOWN_STATUS, CANCELLED, REPLACED, JOINED, REPEATED)
 _BATCH = 25_000
 _BATCH_CHARACTERS = 30_000_000
-_HL7_TIME = re.compile(r"((?:19|20)\d{6})(\d{2,6}(?:\.\d+)?)([+-]\d{4})?")
 
 
 @dataclass(slots=True, repr=False)
@@ -37,6 +38,7 @@ class Fact:
     content: int = 0
     identity: int = 0  # The id and findings, which tell one report in two sources.
     file: int = 0
+    site: int = 0
     status: Status = "final"
     revision: float = 0
     day: int = 0
@@ -47,7 +49,7 @@ class Fact:
     @property
     def stands(self) -> bool:
         """Whether this is the row that speaks for its id."""
-        return self.reason not in (PRELIMINARY, CANCELLED, REPLACED, REPEATED)
+        return self.reason not in _OUTRANKED
 
     def set_aside(self, reason: str, *, unusable: bool = False) -> None:
         self.reason, self.unusable = reason, unusable
@@ -63,6 +65,13 @@ class Intake:
         """`inspect` sees each batch of readable reports while their text is in memory."""
         self.facts: list[Fact] = []
         self._lines = tempfile.TemporaryFile()  # noqa: SIM115
+        self._partial: list[tuple[Report, Fact]] = []
+        self._take(items, inspect)
+        self._take(self._completed(), inspect)
+        _part_sites(self.facts)
+        _settle_revisions(self.facts)
+
+    def _take(self, items: Iterable[Report | Unreadable], inspect: Inspect | None) -> None:
         for batch in _batches(iter(items)):
             facts = [_fact(item) for item in batch]
             self.facts += facts
@@ -70,9 +79,21 @@ class Intake:
                 encode_report(item) if isinstance(item, Report) else b"\n" for item in batch
             )
             reports = [item for item in batch if isinstance(item, Report)]
+            readable = [fact for fact in facts if not fact.unusable]
+            self._partial += (p for p in zip(reports, readable, strict=True) if is_partial(p[0]))
             if inspect and reports:
-                inspect(reports, [fact for fact in facts if not fact.unusable])
-        _settle_revisions(self.facts)
+                inspect(reports, readable)
+
+    def _completed(self) -> list[Report]:
+        """A row with only an addendum or a new status gives way to the whole report."""
+        partial, self._partial, whole = self._partial, [], []
+        keys = {fact.key for _, fact in partial}
+        others = self.reports(lambda fact: fact.key in keys) if keys else ()
+        for report, indices in completed([report for report, _ in partial], others):
+            whole.append(report)
+            for index in indices:
+                partial[index][1].set_aside(JOINED)
+        return whole
 
     def lines(self) -> Iterator[tuple[Fact, bytes]]:
         self._lines.seek(0)
@@ -124,34 +145,31 @@ def _fact(item: Report | Unreadable) -> Fact:
         content=hash((item.findings, item.background, item.impression, item.addendum)),
         identity=report_identity(item),
         file=hash(item.file),
+        site=hash(item.site),
         status=item.status,
-        revision=_revision_order(item.revision),
+        revision=revision_order(item.revision),
         day=day,
         odd_date=bool(item.date) and not day,
         drafted=bool(item.drafted_by),
     )
 
 
-def _revision_order(revision: str) -> float:
-    if not revision:
-        return 0
-    if re.fullmatch(r"[vV]?\d{1,7}(?:\.\d+)?", revision):
-        return float(revision.lstrip("vV"))
-    if compact := _HL7_TIME.fullmatch(revision):
-        revision = f"{compact[1]}T{compact[2]}{compact[3] or ''}"
-    try:
-        time = datetime.fromisoformat(revision)
-        return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError):
-        return float(revision) if revision.isdecimal() else 0
+def _part_sites(facts: Sequence[Fact]) -> None:
+    """Two sites may use one id. It is one report only if the patient and the day agree too."""
+    first: dict[int, Fact] = {}
+    for fact in facts:
+        if fact.key and fact.site and (other := first.setdefault(fact.key, fact)).site != fact.site:
+            is_same = fact.patient and (fact.patient, fact.day) == (other.patient, other.day)
+            fact.key = fact.key if is_same else hash((fact.key, fact.site))
 
 
 def _settle_revisions(facts: Sequence[Fact]) -> None:
     """Of the rows with one id only the latest stands, even where it is itself unusable."""
     standing: dict[int, Fact] = {}
     for fact in facts:
-        if fact.status == "preliminary":
-            fact.set_aside(PRELIMINARY)
+        if fact.status in ("preliminary", "unknown"):
+            fact.set_aside(PRELIMINARY if fact.status == "preliminary" else UNKNOWN_STATUS)
+        if not fact.stands:
             continue
         if fact.status == "cancelled":
             fact.set_aside(CANCELLED)

@@ -10,6 +10,7 @@ MAX_FILE_BYTES = 32 << 30
 MAX_EXPANSION = 200  # Times a file's own size, once past MAX_DOCUMENT_BYTES.
 MAX_NESTING = 3
 
+NO_TEXT = "it holds no report text"
 REPORT_TOO_LONG = f"the report is longer than the limit of {MAX_REPORT_CHARACTERS:,} characters"
 
 
@@ -23,3 +24,7 @@ class FileError(InputError):
     def __init__(self, place: str, cause: str) -> None:
         super().__init__(f"{place}: {cause}.")
         self.cause = cause
+
+
+class EncodingError(FileError):
+    """A file that is not in the encoding in which it was read."""

@@ -19,7 +19,7 @@ STDIN = "-"
 FINDINGS_FILE, IMPRESSION_FILE = ".findings.tok", ".impression.tok"  # RadSum23's pairs.
 _NOT_REPORTS = re.compile(
     r"(?:^|/)(?:\.[^./]|~\$|__MACOSX/|_SUCCESS$|(?:readme|licen[cs]e|sha256sums)[^/]*$)"
-    r"|\.(?:png|jpe?g|dcm|md|crc|md5|sha256|tmp|part|db|ini)$|/$",
+    r"|\.(?:png|jpe?g|md|crc|md5|sha256|tmp|part|db|ini)$|/$",
     re.IGNORECASE,
 )
 _MANY_REPORTS = re.compile(r"\.(?:csv|tsv|xlsx|parquet|jsonl|ndjson|tok|zip|tgz|tar)(?:\.gz)?$")

@@ -2,69 +2,112 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
+from itertools import chain, islice
 
 from ..report import Report, Unreadable
-from .columns import Row, build_report
-from .formats.decoding import head_text
-from .formats.documents import file_ids, read_free_text, read_openi, read_pair
+from .columns import Row, build_report, match_columns
+from .formats.attachments import HTML
+from .formats.decoding import decoding_errors, head_text, read_lines
+from .formats.dicom import is_dicom, read_dicom
+from .formats.documents import file_ids, read_document, read_free_text, read_pair, read_xml
+from .formats.fhir import FhirInput
+from .formats.hl7_messages import MESSAGE_START
+from .formats.hl7_reports import read_hl7
 from .formats.json_rows import read_json
-from .formats.oru import read_oru
+from .formats.lines import join_lines
 from .formats.tables import Header, delimited_header, read_delimited, read_excel, read_parquet
 from .formats.unpack import HEAD_BYTES, ArchiveError, Entry, unpack
-from .limits import FileError
+from .limits import MAX_REPORT_CHARACTERS, FileError, RowError
 from .locations import FINDINGS_FILE, IMPRESSION_FILE, InputFile, list_files, spool
+from .reading import Reading
 from .sections.headings import opening_role
 from .settings import ReadSettings
 
 TextReader = Callable[[Entry, ReadSettings], Iterator[Row]]
 _DEFAULTS = ReadSettings()
 _JSON = re.compile(r"\s*(?:\{\s*[\"'}]|\[\s*[{\]])")
-_HL7 = re.compile(r"\s*(?:MSH|FHS|BHS)[^\w\s]{4}")
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[?!a-zA-Z]|\xff\xfe<\0|\xfe\xff\0<")
 _COLUMN_NAMES = re.compile(r'"?\w[\w ]{0,40}"?(?:[,;\t|]"?\w[\w ]{0,40}"?)+')
-_UNSUPPORTED = {
-    b"%PDF": "PDF is not read; export the reports as text",
-    b"{\\rtf": "RTF is not read; export the reports as text",
-    b"\xd0\xcf\x11\xe0": "old or encrypted Office files are not read; save it as .xlsx or CSV",
-}
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _TABLE_SUFFIXES = (".csv", ".tsv")
+_DOCUMENT_SUFFIXES = (".txt", ".xml", ".pdf", ".rtf", ".doc", ".docx", ".htm", ".html")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_STYLE_REPORTS = 200  # How many of an input's first reports show its house style.
 
 
-def read_reports(path: str, settings: ReadSettings = _DEFAULTS) -> Iterator[Report | Unreadable]:
-    """One item for each row of the input, in order. A file that can't be read raises."""
+def read_reports(
+    path: str, settings: ReadSettings = _DEFAULTS, reading: Reading | None = None
+) -> Iterator[Report | Unreadable]:
+    """One item for each report of the input, in order. A file that can't be read raises."""
     empty = True
-    for item in read_files(list_files(path), settings):
+    for item in read_files(list_files(path), settings, reading):
         empty = False
         yield item
     if empty:
         raise FileError("stdin" if path == "-" else path, "it holds no reports")
 
 
-def read_files(files: Iterable[InputFile], settings: ReadSettings) -> Iterator[Report | Unreadable]:
-    return (item for _, item in read_rows(files, settings, read_free_text))
+def read_files(
+    files: Iterable[InputFile], settings: ReadSettings, reading: Reading | None = None
+) -> Iterator[Report | Unreadable]:
+    """`reading` is told how they were understood."""
+    return (item for _, item in read_rows(files, settings, read_free_text, reading))
 
 
 def read_rows(
-    files: Iterable[InputFile], settings: ReadSettings, read_text: TextReader
+    files: Iterable[InputFile],
+    settings: ReadSettings,
+    read_text: TextReader = read_free_text,
+    reading: Reading | None = None,
 ) -> Iterator[tuple[Row, Report | Unreadable]]:
     """Each row beside what was made of it. `read_text` reads the files that are plain text."""
-    for number, (file, row) in enumerate(_rows(files, settings, read_text), 1):
-        yield row, build_report(row, file, number, settings)
+    reading = reading or Reading(settings)
+    rows = _report_rows(_rows(files, settings, read_text), settings, reading)
+    first = list(islice(rows, _STYLE_REPORTS))
+    texts = (row.cells.get("text") for _, row in first)
+    reading.learn(
+        each for each in texts if isinstance(each, str) and len(each) < MAX_REPORT_CHARACTERS
+    )
+    for number, (file, row) in enumerate(chain(first, rows), 1):
+        yield row, build_report(row, file, number, settings, reading)
+
+
+def _report_rows(
+    rows: Iterable[tuple[str, Row]], settings: ReadSettings, reading: Reading
+) -> Iterator[tuple[str, Row]]:
+    """The rows that are reports. An interface engine's table has a whole HL7 message in a cell."""
+    names = None
+    for file, row in rows:
+        if row.names != names and not row.problem:
+            names = row.names
+            reading.note_columns(names, match_columns(names, settings))
+        text = row.cells.get("text")
+        found = [row]
+        if isinstance(text, str) and "MSH" in text and MESSAGE_START.search(text):
+            lines = text.encode(errors="replace").decode().splitlines()
+            found = [each._replace(position=row.position) for each in read_hl7(lines, "utf-8")]
+        for each in found:
+            if each.passed_over:
+                reading.note_passed_over(each.passed_over, file)
+            else:
+                yield file, each
 
 
 def _rows(
     files: Iterable[InputFile], settings: ReadSettings, read_text: TextReader
 ) -> Iterator[tuple[str, Row]]:
     halves: dict[str, Entry] = {}
-    for file in files:
-        for entry in unpack(file):
+    with closing(FhirInput()) as fhir:
+        for entry in chain.from_iterable(map(unpack, files)):
             if entry.name.endswith((FINDINGS_FILE, IMPRESSION_FILE)):
                 head_text(entry, settings)
                 halves[entry.name] = replace(entry, stream=spool(entry.stream, entry.shown))
             else:
-                yield from ((entry.shown, row) for row in _read(entry, settings, read_text))
+                rows = join_lines(_read(entry, settings, read_text, fhir))
+                yield from ((entry.shown, row) for row in rows)
+        yield from fhir.finish()
     for name in [name for name in halves if name.endswith(FINDINGS_FILE)]:
         findings = halves.pop(name)
         impressions = halves.pop(name.removesuffix(FINDINGS_FILE) + IMPRESSION_FILE, None)
@@ -73,34 +116,62 @@ def _rows(
         raise FileError(entry.shown, f"there is no {FINDINGS_FILE} file beside it")
 
 
-def _read(entry: Entry, settings: ReadSettings, read_text: TextReader) -> Iterator[Row]:
+def _read(
+    entry: Entry, settings: ReadSettings, read_text: TextReader, fhir: FhirInput
+) -> Iterator[Row]:
     name = entry.name.lower()
-    if entry.head.startswith(b"PK"):
-        if name.endswith(".xlsx"):
-            return read_excel(entry, settings)
-    elif entry.head.startswith(b"PAR1"):
+    if entry.head.startswith(b"PK") and name.endswith(".xlsx"):
+        return read_excel(entry, settings)
+    if entry.head.startswith(b"PAR1"):
         return read_parquet(entry, settings)
+    if document := _document(entry, settings):
+        return _guarded(entry, document)
+    # Leniently, since each HL7 message may name its own charset.
+    start = entry.head.decode(settings.encoding, errors="ignore")
+    is_hl7 = MESSAGE_START.search(start) or name.endswith(".hl7")
+    if (
+        is_hl7
+        and not _JSON.match(start)
+        and not name.endswith(_TABLE_SUFFIXES)
+        and "\0" not in start
+    ):
+        return _read_messages(entry, settings)
     try:
-        for magic, cause in _UNSUPPORTED.items():
-            if entry.head.startswith(magic):
-                raise FileError(entry.shown, cause)
-        if _XML.match(entry.head):
-            return iter(list(read_openi(entry)))
+        if entry.head.startswith(_OLD_OFFICE):
+            cause = "old or encrypted Office files are not read; save it as .xlsx, .docx or text"
+            raise FileError(entry.shown, cause)
         head = head_text(entry, settings)
     except FileError as error:
-        if name.endswith(".txt") and len(entry.head) >= HEAD_BYTES:
-            raise  # Too long for one report: it may be a table.
+        is_long = len(entry.head) >= HEAD_BYTES  # Too long for one report: it may be a table.
+        if not name.endswith(_DOCUMENT_SUFFIXES) or (name.endswith(".txt") and is_long):
+            raise
         return _one_lost_report(entry, error)
     if not head.strip() and not (entry.is_member and name.endswith(".txt")):
         return iter(())
     if _JSON.match(head) or name.endswith(_JSON_SUFFIXES):
-        return read_json(entry, head, settings)
-    if _HL7.match(head) or name.endswith(".hl7"):
-        return read_oru(entry, settings)
+        return read_json(entry, head, settings, fhir)
     header = delimited_header(head, settings)
     if name.endswith(_TABLE_SUFFIXES) or _is_table(head, header):
         return read_delimited(entry, header, settings)
-    return _guarded(entry, read_text(entry, settings))
+    rows = read_text(entry, settings)
+    return _guarded(entry, rows) if name.endswith(".txt") else rows
+
+
+def _document(entry: Entry, settings: ReadSettings) -> Iterator[Row] | None:
+    """The rows of a file that is neither a table nor plain text. None are read yet."""
+    is_word = entry.head.startswith(b"PK") and entry.name.endswith(".docx")
+    if is_word or entry.head.lstrip().startswith((b"%PDF", b"{\\rtf")) or HTML.match(entry.head):
+        return read_document(entry, settings)
+    if is_dicom(entry):
+        return map(read_dicom, [entry])
+    return read_xml(entry) if _XML.match(entry.head) else None
+
+
+def _read_messages(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+    with decoding_errors(entry, settings):
+        rows = read_hl7(read_lines(entry, settings, "surrogateescape"), settings.encoding)
+        yield next(rows, Row("", {}, "it holds no HL7 message"))
+        yield from rows
 
 
 def _is_table(head: str, header: Header | None) -> bool:
@@ -118,13 +189,14 @@ def _is_table(head: str, header: Header | None) -> bool:
 def _guarded(entry: Entry, rows: Iterator[Row]) -> Iterator[Row]:
     try:
         yield from rows
+    except RowError as error:
+        yield from _one_lost_report(entry, FileError(entry.shown, str(error)))
     except FileError as error:
         yield from _one_lost_report(entry, error)
 
 
 def _one_lost_report(entry: Entry, error: FileError) -> Iterator[Row]:
     """Among many files, one bad report is a bad row. A bad table loses more, so it stops all."""
-    is_document = entry.name.lower().endswith((".txt", ".xml", ".pdf", ".rtf", ".doc"))
-    if not (entry.is_member and is_document) or isinstance(error, ArchiveError):
-        raise error
+    if not entry.is_member or isinstance(error, ArchiveError):
+        raise error from None
     return iter([Row("", file_ids(entry), error.cause)])

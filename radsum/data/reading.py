@@ -49,6 +49,7 @@ class Reading:
         self.statuses: dict[str, Status] = {
             status_key(word): status for status, each in settings.statuses.items() for word in each
         }
+        self.files_of_other_things: set[str] = set()  # They may hold no report, and be sound.
         self._columns: dict[str, str] = {}
         self._headings: Counter[tuple[str, str]] = Counter()
         self._patients: defaultdict[str, set[str]] = defaultdict(set)
@@ -65,8 +66,9 @@ class Reading:
             fields = {place: field for field, place in places.items()}
             self._columns |= {name: fields.get(at, "") for at, name in enumerate(names) if name}
 
-    def note_passed_over(self, what: str) -> None:
+    def note_passed_over(self, what: str, file: str) -> None:
         self._passed_over[what] += 1
+        self.files_of_other_things.add(file)
 
     def note_report(self, report: Report, status: str, cuts: Sequence[Sections]) -> None:
         size = len(report.findings) + len(report.impression) + len(report.addendum)

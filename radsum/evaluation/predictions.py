@@ -1,16 +1,21 @@
-"""Reads anyone's predictions, and matches them to reports by id. Errors name lines, never ids."""
+"""Reads anyone's predictions, and matches them to reports by id. Errors name places, never ids."""
 
-import csv
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ..data.columns import NO_CONTENT, Row, cell_text
+from ..data.limits import EncodingError
+from ..data.locations import list_files
+from ..data.readers import read_rows
+from ..data.settings import ReadSettings
 from ..errors import InputError
-from ..report import Report
+from ..report import Report, Unreadable
 
 MAX_IMPRESSION_CHARACTERS = 20_000
-_SHAPE = "Predictions are JSON Lines, or a .csv file, with `id` and `impression`."
+_SHAPE = "Predictions are read as reports are, and each needs `id` and `impression`."
+_DEFAULTS = ReadSettings()
 
 
 class Matched(NamedTuple):
@@ -18,9 +23,17 @@ class Matched(NamedTuple):
     warnings: list[str]
 
 
-def read_predictions(path: Path, reports: Sequence[Report]) -> Matched:
+def read_predictions(
+    path: Path, reports: Sequence[Report], settings: ReadSettings = _DEFAULTS
+) -> Matched:
+    """`settings` are the reports', and apply as far as the predictions' file has need of them."""
     _require_distinct_ids(reports)
-    written = _by_id(path)
+    needs_ids = any(report.has_id for report in reports)
+    try:
+        utf_8 = settings.model_copy(update={"encoding": _DEFAULTS.encoding})
+        written = _by_id(path, utf_8, needs_ids)  # As `radsum summarize` writes.
+    except EncodingError:
+        written = _by_id(path, settings, needs_ids)
     if missing := [report for report in reports if report.id not in written]:
         raise InputError(
             f"{path} has no prediction for {len(missing)} of the {len(reports)} reports; "
@@ -45,53 +58,30 @@ def _require_distinct_ids(reports: Iterable[Report]) -> None:
             )
 
 
-def _by_id(path: Path) -> dict[str, str]:
+def _by_id(path: Path, settings: ReadSettings, needs_ids: bool) -> dict[str, str]:
+    # Like the files of a folder, it need not have every column that is named.
+    files = [replace(file, is_member=True) for file in list_files(str(path))]
     written: dict[str, str] = {}
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as lines:
-            rows = _csv_rows if path.suffix.lower() == ".csv" else _json_rows
-            for line, row in rows(lines):
-                name, impression = _fields(row, f"{path}, line {line}")
-                if name in written:
-                    raise InputError(f"{path}, line {line}: repeats the id of an earlier line.")
-                written[name] = impression
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: is not UTF-8 text. {_SHAPE}") from None
+    for row, item in read_rows(files, settings):
+        if isinstance(item, Report) and not item.is_final:
+            continue
+        impression = _impression(row, item)
+        if needs_ids and not cell_text(row.cells.get("id")):
+            raise InputError(f"{item.place}: has no `id`. {_SHAPE}")
+        if item.id in written:
+            raise InputError(f"{item.place}: repeats the id of an earlier prediction.")
+        written[item.id] = impression
     return written
 
 
-def _json_rows(lines: Iterable[str]) -> Iterator[tuple[int, object]]:
-    """A line that can't be parsed gives None."""
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            try:
-                yield number, json.loads(line, parse_int=str)
-            except (ValueError, RecursionError):
-                yield number, None
-
-
-def _csv_rows(lines: Iterable[str]) -> Iterator[tuple[int, object]]:
-    """A row that can't be parsed, or has an unquoted comma, gives None."""
-    reader = csv.DictReader(lines, strict=True)
-    try:
-        for row in reader:
-            named = None if None in row else {key.strip().lower(): row[key] for key in row}
-            yield reader.line_num, named
-    except csv.Error:
-        yield reader.reader.line_num, None
-
-
-def _fields(row: object, place: str) -> tuple[str, str]:
-    if not isinstance(row, dict):
-        raise InputError(f"{place}: is not one well-formed record. {_SHAPE}")
+def _impression(row: Row, item: Report | Unreadable) -> str:
+    if isinstance(item, Unreadable) and item.reason != NO_CONTENT:
+        raise InputError(f"{item.place}: {item.reason}. {_SHAPE}")
+    impression = item.impression if isinstance(item, Report) else ""
     # `radsum summarize` gives a report that it can't draft an `error` and no impression.
-    name, impression = row.get("id"), row.get("impression", "" if "error" in row else None)
-    if not isinstance(name, str) or not name.strip():
-        raise InputError(f"{place}: has no `id`. {_SHAPE}")
-    if not isinstance(impression, str):
-        raise InputError(f"{place}: has no `impression` text. {_SHAPE}")
+    is_given = row.cells.get("impression") is not None or "text" in row.cells
+    if not (impression or is_given or "error" in row.names):
+        raise InputError(f"{item.place}: has no `impression` text. {_SHAPE}")
     if len(impression) > MAX_IMPRESSION_CHARACTERS:
-        raise InputError(f"{place}: is longer than {MAX_IMPRESSION_CHARACTERS:,} characters.")
-    return name.strip(), impression
+        raise InputError(f"{item.place}: is longer than {MAX_IMPRESSION_CHARACTERS:,} characters.")
+    return impression

@@ -42,4 +42,4 @@ def _unfit(row: Report | Unreadable) -> str | None:
         return "no impression"
     if row.drafted_by:
         return "drafted by a model, which it would favour"
-    return row.status if row.status in ("preliminary", "cancelled") else None
+    return None if row.is_final else f"the status is {row.status}"

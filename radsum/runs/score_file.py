@@ -22,7 +22,7 @@ def score_predictions(
     path: str, predictions: Path, train: str | None, read: ReadSettings, settings: RunSettings
 ) -> Evaluation:
     reports, left_out = read_references(path, read)
-    impressions, unmatched = read_predictions(predictions, reports)
+    impressions, unmatched = read_predictions(predictions, reports, read)
     training = read_references(train, read).reports if train else []
     benchmark = Benchmark(
         reports, [_ONE_SOURCE] * len(reports), {_ONE_SOURCE: training} if training else {}

@@ -37,6 +37,10 @@ SIGN_OFFS = [
     "Approved by Lena Stone on 6/11/2024",
     "Page 1 of 1\nQUILL, MARTA    DOB: 02/03/1961",
     "Lena Ruiz MBBS FRANZCR",
+    "Yours sincerely,\nLena Ruiz",
+    "Reported by: Dr Lena Ruiz\nConsultant Radiologist\nNorthgate NHS Trust",
+    "This study was read at Northgate Hospital.\n06/11/2024 2:05 PM EDT",
+    "Primary Diagnostic Code: ABNORMALITY, ATTN. NEEDED",
     "-- Lena Ruiz, MD 6/11/2024 2:05 PM",
     "**** Final ****\nTranscriptionist: lr",
 ]

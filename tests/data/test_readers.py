@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from report_files import (
+    DOCUMENTS,
     FORMATS,
     REPORTS,
     as_bytes,
@@ -62,6 +63,16 @@ def test_every_format_gives_the_same_records(name, way, tmp_path, monkeypatch):
     elif way == "zip":
         path = write(tmp_path / "all.zip", zipped({name: content}))
     assert records(list(read_reports(path))) == EXPECTED
+
+
+@pytest.mark.parametrize("suffix", DOCUMENTS)
+def test_a_document_for_each_report_gives_the_same_records(suffix, read, tmp_path, monkeypatch):
+    files = {f"{report.id}.{suffix}": DOCUMENTS[suffix](report) for report in REPORTS}
+    assert records(read("all.tgz", tgz(files))) == EXPECTED
+    name = f"{REPORTS[0].id}.{suffix}"
+    assert records(read(name, files[name])) == EXPECTED[:1]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(as_bytes(files[name]))))
+    assert [report.findings for report in read_reports("-")] == [REPORTS[0].findings]
 
 
 def test_formats_without_patients_give_the_same_text(read, tmp_path):
@@ -167,7 +178,10 @@ def test_every_row_gives_one_item_and_no_reason_quotes_it(read):
         ("a.json", '{\n"findings":\n secret}', "line 3: it is not valid JSON"),
         ("a.xml", "<a>secret", "not well-formed"),
         ("a.xml", "<a>secret</a>", "not Open-i"),
-        ("a.pdf", "%PDF-1.7 secret", "PDF"),
+        ("a.pdf", "%PDF-1.7 secret", "PDF is damaged"),
+        ("a.rtf", "{\\rtf1 secret", "RTF is damaged"),
+        ("a.dcm", "\0" * 128 + "DICM secret", "no reports"),
+        ("a.xml", '<Bundle xmlns="http://hl7.org/fhir"><div>secret</div></Bundle>', "as JSON"),
         ("a.parquet", "PAR1 secret", "damaged"),
         ("a.txt", "FINDINGS: a.\nIMPRESSION: secret.\n" * 2, "several reports"),
     ],
@@ -196,11 +210,12 @@ def test_hl7_sections_by_code_with_framing_and_escapes(read, caplog):
         "OBX|2|ED|PDF||abc",
         "OBX|3|TX|71046&IMP||Effusion.\r\x1c",
     ]
-    report, broken = read("feed", "\r".join(segments) + oru(REPORTS[0]).replace("Cough,", "a\nb"))
+    stray = oru(REPORTS[0]).replace("\rOBX|3|", "\rstray\rOBX|3|")
+    report, broken = read("feed", "\r".join(segments) + stray)
     assert (report.id, report.patient_id, report.status) == ("7", "0042", "corrected")
     assert report.findings == "Left effusion.\nL4\\L5 fused.\nClear."
     assert report.impression == "Effusion."
-    assert "line break" in broken.reason
+    assert "belongs to neither" in broken.reason
     assert not caplog.records
 
 
@@ -219,7 +234,7 @@ def test_fhir_text_from_observations_or_the_narrative(read):
     assert (first.patient_id, first.status, first.date) == ("p1", "corrected", "2024-03-01")
     assert first.findings == second.findings == "Left effusion."
     assert first.impression == "Effusion."
-    assert "PDF" in pdf.reason
+    assert "not in this input" in pdf.reason
     assert "not a valid FHIR" in invalid.reason
 
 
@@ -258,10 +273,11 @@ def test_any_cell_reads_alike_from_csv_and_json(tmp_path_factory, cells, delimit
 
 
 _WHOLE = {name: as_bytes(make()) for name, make in FORMATS.items()}
+_WHOLE |= {f"1.{suffix}": as_bytes(make(REPORTS[0])) for suffix, make in DOCUMENTS.items()}
 _WHOLE["openi.tgz"] = tgz({"1.xml": openi(REPORTS[0])})
 
 
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.sampled_from(list(_WHOLE)), st.integers(0, 9999), st.binary(max_size=4), st.booleans())
 def test_a_damaged_file_never_crashes(tmp_path_factory, name, where, noise, cut_short):
     content = _WHOLE[name]

@@ -31,10 +31,6 @@ def plain_text(value: str) -> str:
     return html_text(value) if "<" in value and _TAG.search(value) else value
 
 
-def is_html(text: str) -> bool:
-    return text.lstrip()[:14].lower() == "<!doctype html" or _TAG.search(text) is not None
-
-
 def table_row(cells: Sequence[str]) -> str:
     """A row reads as a label and its values, so that "Pneumothorax | None" stays one statement."""
     label, *values = [cell.strip() for cell in cells if cell.strip()] or [""]

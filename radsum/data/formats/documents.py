@@ -1,4 +1,4 @@
-"""Files that are one report each (free text, MIMIC-CXR, Open-i), and RadSum23's file pairs."""
+"""Files that are one report each (text, a document, XML), and RadSum23's file pairs."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,13 @@ from itertools import zip_longest
 from pathlib import PurePosixPath
 
 from ..columns import Row
-from ..limits import MAX_DOCUMENT_BYTES, MAX_REPORT_CHARACTERS, REPORT_TOO_LONG, FileError
+from ..limits import MAX_REPORT_CHARACTERS, REPORT_TOO_LONG, FileError, RowError
 from ..locations import FINDINGS_FILE
 from ..sections.headings import find_headings
 from ..settings import Column, ReadSettings
-from .decoding import open_text, read_lines
+from .attachments import document_text
+from .cda import is_cda, read_cda
+from .decoding import open_text, parse_xml, read_bytes, read_lines
 from .unpack import Entry
 
 _MIMIC = re.compile(r"(?:^|/)(?:p(\d{8})/)?s(\d{8})\.txt$")
@@ -20,12 +22,21 @@ _OPENI_LABELS: tuple[Column, ...] = ("indication", "comparison", "findings", "im
 def read_free_text(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
     with open_text(entry, settings) as stream:
         text = stream.read(MAX_REPORT_CHARACTERS + 1).removeprefix("\ufeff")
+    yield _one_report(entry, text)
+
+
+def read_document(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+    """PDF, Word, RTF or HTML."""
+    yield _one_report(entry, document_text(read_bytes(entry), settings.encoding))
+
+
+def _one_report(entry: Entry, text: str) -> Row:
     if len(text) > MAX_REPORT_CHARACTERS:
         raise FileError(entry.shown, REPORT_TOO_LONG)
     if _holds_several(text):
         cause = "it holds several reports; give each its own file, or its own row of a table"
         raise FileError(entry.shown, cause)
-    yield Row("", {**file_ids(entry), "text": text})
+    return Row("", {**file_ids(entry), "text": text})
 
 
 def _holds_several(text: str) -> bool:
@@ -37,27 +48,24 @@ def _holds_several(text: str) -> bool:
 def file_ids(entry: Entry) -> dict[Column, object]:
     if mimic := _MIMIC.search(entry.name):
         return {"id": mimic[2], "patient_id": mimic[1]}
-    if entry.name == "stdin":
-        return {}
     path = PurePosixPath(entry.name)
+    if entry.shown == "stdin":
+        return {}
     # A name such as report.txt tells reports apart only with its folder.
     return {"id": path.stem if re.search(r"\d", path.stem) else str(path.parent / path.stem)}
 
 
-def read_openi(entry: Entry) -> Iterator[Row]:
-    from defusedxml import DefusedXmlException, ElementTree
-
-    content = entry.stream.read(MAX_DOCUMENT_BYTES)
-    try:
-        root = ElementTree.fromstring(content)
-    except DefusedXmlException:
-        raise FileError(entry.shown, "XML that declares entities is refused") from None
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        line = f", line {error.position[0]}" if isinstance(error, ElementTree.ParseError) else ""
-        cause = "it is not well-formed XML in the encoding that it declares"
-        raise FileError(entry.shown + line, cause) from None
+def read_xml(entry: Entry) -> Iterator[Row]:
+    content = read_bytes(entry)
+    if is_cda(content):
+        row = read_cda(content)
+        yield row._replace(
+            cells={**row.cells, "id": row.cells.get("id") or file_ids(entry).get("id")}
+        )
+        return
+    root = parse_xml(content)
     if root.find(".//AbstractText") is None:
-        raise FileError(entry.shown, "it is XML, but not Open-i's: it has no AbstractText")
+        raise RowError("it is XML, but not Open-i's or CDA; FHIR is read as JSON")
     citations = root.findall("eCitation") or [root]
     for number, citation in enumerate(citations, 1):
         texts = {

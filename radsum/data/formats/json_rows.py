@@ -8,11 +8,27 @@ from ..columns import CONTENT, NO_CONTENT, Row, match_columns
 from ..limits import MAX_DOCUMENT_BYTES, FileError
 from ..settings import ReadSettings
 from .decoding import open_text, read_lines, read_whole
-from .fhir import read_resource
+from .fhir import FhirInput
 from .unpack import Entry
 
+Values = Iterator[tuple[str, object]]  # Each with its position.
+_NOT_JSON = object()
 
-def read_json(entry: Entry, head: str, settings: ReadSettings) -> Iterator[Row]:
+
+def read_json(entry: Entry, head: str, settings: ReadSettings, fhir: FhirInput) -> Iterator[Row]:
+    for position, value in _values(entry, head, settings):
+        if value is _NOT_JSON:
+            yield Row(position, {}, "the line is not valid JSON")
+        elif isinstance(value, dict) and "resourceType" in value:
+            try:
+                yield from fhir.read(value, entry.shown, position)
+            except RecursionError:
+                yield Row(position, {}, "the FHIR resource is nested too deeply")
+        else:
+            yield _row(value, position, settings)
+
+
+def _values(entry: Entry, head: str, settings: ReadSettings) -> Values:
     first, _, rest = head.strip().partition("\n")
     if entry.name.lower().endswith((".jsonl", ".ndjson")) and first.strip() not in ("{", "["):
         return _read_lines(entry, settings)
@@ -23,24 +39,23 @@ def read_json(entry: Entry, head: str, settings: ReadSettings) -> Iterator[Row]:
     return _read_object(entry, settings)
 
 
-def _read_lines(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+def _read_lines(entry: Entry, settings: ReadSettings) -> Values:
     for number, line in enumerate(read_lines(entry, settings), 1):
         if line.strip():
             try:
                 value = json.loads(line)
             except (ValueError, RecursionError):
-                yield Row(f"line {number}", {}, "the line is not valid JSON")
-            else:
-                yield from _rows(value, f"line {number}", settings)
+                value = _NOT_JSON
+            yield from _unwrapped(value, f"line {number}", settings)
 
 
-def _read_object(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+def _read_object(entry: Entry, settings: ReadSettings) -> Values:
     try:
         value = json.loads(read_whole(entry, settings))
     except (ValueError, RecursionError) as error:
         line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise FileError(entry.shown + line, "it is not valid JSON") from None
-    yield from _rows(value, "", settings)
+    yield from _unwrapped(value, "", settings)
 
 
 class _Utf8:
@@ -58,7 +73,7 @@ class _Utf8:
         return self._text.read(size).removeprefix("\ufeff").encode()
 
 
-def _read_list(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+def _read_list(entry: Entry, settings: ReadSettings) -> Values:
     import ijson
 
     number = 0
@@ -67,26 +82,32 @@ def _read_list(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
         try:
             for value in ijson.items(source, "item", multiple_values=True, buf_size=1 << 20):
                 number, source.pending = number + 1, 0
-                yield from _rows(value, f"item {number}", settings)
+                yield from _unwrapped(value, f"item {number}", settings)
         except (ijson.JSONError, ArithmeticError):
             raise FileError(f"{entry.shown}, item {number + 1}", "it is not valid JSON") from None
 
 
-def _rows(value: object, position: str, settings: ReadSettings) -> Iterator[Row]:
+def _unwrapped(value: object, position: str, settings: ReadSettings) -> Values:
+    """The items of an envelope, such as {"reports": [...]}, or else the value itself."""
+    if isinstance(value, dict) and "resourceType" not in value:
+        lists = [
+            cell
+            for cell in value.values()
+            if cell and isinstance(cell, list) and isinstance(cell[0], dict)
+        ]
+        if len(lists) == 1 and not CONTENT & match_columns(list(value), settings).keys():
+            for number, item in enumerate(lists[0], 1):
+                yield from _unwrapped(
+                    item, f"{position}, item {number}".removeprefix(", "), settings
+                )
+            return
+    yield position, value
+
+
+def _row(value: object, position: str, settings: ReadSettings) -> Row:
     if not isinstance(value, dict):
-        yield Row(position, {}, "the row is not a JSON object")
-        return
-    if "resourceType" in value:
-        yield from read_resource(value, position)
-        return
-    cells = list(value.values())
-    columns = match_columns(list(value), settings)
-    lists = [
-        cell for cell in cells if isinstance(cell, list) and cell and isinstance(cell[0], dict)
-    ]
-    if CONTENT & columns.keys() or len(lists) != 1:
-        problem = "" if CONTENT & columns.keys() else NO_CONTENT
-        yield Row(position, {field: cells[at] for field, at in columns.items()}, problem)
-    else:  # An envelope, such as {"reports": [...]}.
-        for number, item in enumerate(lists[0], 1):
-            yield from _rows(item, f"{position}, item {number}".removeprefix(", "), settings)
+        return Row(position, {}, "the row is not a JSON object")
+    names, cells = list(value), list(value.values())
+    columns = match_columns(names, settings)
+    problem = "" if CONTENT & columns.keys() else NO_CONTENT
+    return Row(position, {field: cells[at] for field, at in columns.items()}, problem, names)

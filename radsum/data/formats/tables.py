@@ -38,7 +38,8 @@ def read_delimited(entry: Entry, header: Header | None, settings: ReadSettings) 
     header = _checked(header, entry, settings)
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
     lines = islice(read_lines(entry, settings), header.row + 1, None)
-    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    trims = "line" not in header.columns  # A piece of a report may begin between two words.
+    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=trims, strict=True)
     width = max(place for place, name in enumerate(header.names) if name.strip()) + 1
     line = header.row + 2
     try:
@@ -53,7 +54,8 @@ def read_delimited(entry: Entry, header: Header | None, settings: ReadSettings) 
                 )
                 yield Row(position, {}, problem)
             else:
-                yield Row(position, {name: cells[at] for name, at in header.columns.items()})
+                taken = {name: cells[at] for name, at in header.columns.items()}
+                yield Row(position, taken, names=header.names)
     except csv.Error:
         cause = 'a quote is not closed, or one inside a quoted cell is not doubled ("")'
         raise FileError(f"{entry.shown}, line {line}", cause) from None
@@ -80,7 +82,7 @@ def read_excel(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
             for line, row in enumerate(chain(top[header.row + 1 :], rows), header.row + 2):
                 if any(str(value).strip() for value in row if value is not None):
                     cells = {name: row[at] for name, at in columns.items() if at < len(row)}
-                    yield Row(f"sheet {number}, row {line}", cells)
+                    yield Row(f"sheet {number}, row {line}", cells, names=header.names)
     except FileError:
         raise
     except Exception:
@@ -110,7 +112,8 @@ def read_parquet(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
             batches = file.iter_batches(512, columns=list(wanted.values()), use_threads=False)
             rows = chain.from_iterable(batch.to_pylist() for batch in batches)
             for number, row in enumerate(rows, 1):
-                yield Row(f"row {number}", {field: row[name] for field, name in wanted.items()})
+                cells = {field: row[name] for field, name in wanted.items()}
+                yield Row(f"row {number}", cells, names=names)
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
         raise FileError(entry.shown, "the Parquet file is damaged or cut short") from None
 

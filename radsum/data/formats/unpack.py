@@ -101,7 +101,7 @@ def _unpack(entry: Entry, budget: _Budget, depth: int) -> Iterator[Entry]:
         raise ArchiveError(entry.shown, f"archives are nested more than {MAX_NESTING} deep")
     with _archive_errors(entry.shown):
         for inner in contents:
-            if inner.name.endswith(".xlsx") and inner.stream.seekable():
+            if inner.name.endswith((".xlsx", ".docx")) and inner.stream.seekable():
                 yield inner
             else:
                 yield from _unpack(inner, budget, depth + 1)
@@ -117,7 +117,9 @@ def _unzip(entry: Entry, budget: _Budget) -> Iterator[Entry]:
         budget.check(sum(member.file_size for member in archive.infolist()))
         if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
             # An office document: one file, though it is a zip.
-            yield replace(entry, name=f"{entry.name}.xlsx", stream=stream)
+            suffix = ".docx" if any(n.startswith("word/") for n in archive.namelist()) else ".xlsx"
+            stream.seek(0)
+            yield replace(entry, name=entry.name.removesuffix(suffix) + suffix, stream=stream)
             return
         members = (each for each in archive.infolist() if may_hold_reports(each.filename))
         for number, member in enumerate(sorted(members, key=lambda each: each.filename), 1):

@@ -28,7 +28,7 @@ _CALLING = words(
 )
 _ROLE = f"(?:{'|'.join(_ROLES)})s?"
 _SIGNED = f"(?:(?:co|e)-)?(?:{'|'.join(_SIGNING)})"
-# Each pattern below needs one of these words, or a rule. Most statements have none.
+# Each pattern below needs one of these words, or is furniture. Most statements have none.
 CUES = frozenset(
     (
         *(*_ROLES, *(f"{role}s" for role in _ROLES), *_SIGNING, *_CALLING, *NAME_CUES),
@@ -39,14 +39,17 @@ CUES = frozenset(
             " num record cc copy copies gmc npi printed status date time dictation reading loc end"
             " thank thanks sincerely regards faithfully recognition confidential confidentiality"
             " recipient questions given sent delivered call page continued preliminary draft"
-            " unverified final www http https"
+            " unverified final www http https intended contain contains codes"
         ),
     )
 )
-_RULE = re.compile(r"[-=*~]{4,}|_{12,}")
+# A rule, a banner between stars, or a time alone.
+_FURNITURE = re.compile(
+    r"[-=*~ ]{4,}|_{12,}|\* ?\* ?\*.{0,80}\*|[\d/.-]{6,10},? \d\d?:[\d:]{2,5}(?: ?[A-Z]{2,4}){0,2}"
+)
 _DETAIL_LABEL = re.compile(
     rf"(?:\w+ ){{0,3}}(?:{_ROLE}|{_SIGNED}(?: by| on| at)?|signature|sig|mrn|dob|birth|accession"
-    r"|workstation|id|phone|tel|telephone|fax|pager|email|ssn|attestation|disclaimer|location code)"
+    r"|workstation|id|phone|tel|telephone|fax|pager|email|ssn|attestation|disclaimer|codes?)"
     r"(?: (?:name|id|no|number|date|time))*"
     r"|(?:(?:patient|pt|pat)(?: s)? ?)?(?:full |last |first )?(?:name|identity)|patient|pt|acc"
     r"|(?:medical record|record|hospital|nhs|account|acct|order|job|case|unit|visit|encounter)"
@@ -61,7 +64,10 @@ _LABEL = re.compile(
 _SIGNATURE = re.compile(
     rf"\b(?:(?:this |final ){{0,2}}(?:report|document|study|exam\w*) (?:was |has been |is )?)?"
     rf"(?:(?:electronically|digitally) {_SIGNED}|e-?signed|electronic signature"
-    rf"|{_SIGNED}(?: and \w+)?(?: off| electronically)? by\b)|/es/|^\W*{_SIGNED}(?: on| at)? \d"
+    rf"|{_SIGNED}(?: and \w+)?(?: off| electronically)? by\b)"
+    rf"|\bthis (?:report|document|study|exam\w*) (?:was|has been) {_SIGNED}\b"
+    r"|\b(?:this|the) (?:report|document|message|fax) (?:is intended|may contain|contains)"
+    rf"|/es/|^\W*{_SIGNED}(?: on| at)? \d"
     r"|\b(?:I|we)\b.{0,60}\b(?:reviewed|agree|attest|concur|supervised|interpreted|was present)"
     rf"|\b{_ROLE}\b.{{0,60}}\b(?:reviewed|agrees|concurs)\b|^\W*(?:attestation|signed\b)"
     r"|\bend of (?:report|impression|document|result)|^\W*(?:thanks?\b|(?:yours |kind )?"
@@ -70,7 +76,8 @@ _SIGNATURE = re.compile(
     re.IGNORECASE,
 )
 _CALL = re.compile(
-    rf"\b(?:{'|'.join(_CALLING)}|read[ -]back|(?:reported|given|sent|delivered) to|call(?= ))\b",
+    rf"\b(?:{'|'.join(_CALLING)}|read[ -]back|call(?= )"
+    r"|(?:reported|given|sent|delivered) (?:to|through|via))\b",
     re.IGNORECASE,
 )
 _WHO_OR_WHEN = re.compile(
@@ -103,7 +110,8 @@ _OFFICE_WORDS = frozenset(
         room s secure sent service she significant spoke study team telephone telephoned thank
         that the
         their these they this time to today told treating understanding understood unexpected upon
-        urgent value verbal verbally via ward was we were which who with written you your"""
+        urgent value verbal verbally via ward was we were which who with written you your
+        female male note old please years"""
     )
 )
 _OFFICE_PATTERN = re.compile(rf"{_ROLE}|{_SIGNED}")
@@ -117,8 +125,10 @@ def is_detail_label(key: str) -> bool:
 
 
 def boilerplate_kind(statement: str) -> Boilerplate | None:
+    if _FURNITURE.fullmatch(statement):
+        return "details"
     if CUES.isdisjoint(tokens(statement)):
-        return "details" if _RULE.fullmatch(statement) else None
+        return None
     if _SIGNATURE.search(statement):
         return "signature"
     masked = mask_names(statement)
@@ -138,8 +148,10 @@ def without_boilerplate(statement: str, kind: Boilerplate, *, is_finding: bool) 
     Among findings (`is_finding`), any word that is not an office's own keeps it.
     """
     masked = mask_names(statement, is_signed=True)
-    says_more = is_observation if kind == "details" else _says_more
-    if not (is_clinical(masked) or (is_finding and says_more(masked))):
+    rest = _SIGNATURE.sub(
+        "", _PAGE.sub("", _LABEL.sub("", masked) if kind == "details" else masked)
+    )
+    if not (is_clinical(masked) or (is_finding and _says_more(rest))):
         return ""
     cuts = list(_CLAUSE_END.finditer(masked, 0, 400))
     for cut in reversed(cuts):

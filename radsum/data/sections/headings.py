@@ -26,13 +26,14 @@ Named = Mapping[str, Role]  # A team's own headings, by `heading_key`.
 # A label has a role when it holds one of the role's words, and otherwise only such words or filler.
 _SURE: dict[Role, str] = {
     "findings": "findings finding observations",
-    "impression": "impression impressions conclusion conclusions opinion",
+    "impression": "impression impressions imp conclusion conclusions opinion",
     "history": "history hx indication indications reason clinical clinic referral symptoms"
     " complaint question query justification background admitting preoperative provisional"
     " underlying",
 }
 _LIKELY: dict[Role, str] = {
-    "findings": "result results report description interpretation narrative",
+    "findings": "result results report description interpretation narrative discussion"
+    " comment comments",
     "impression": "summary assessment diagnosis diagnoses dx",
     "technique": "technique technical protocol protocols method procedure exam examination study"
     " comparison comparisons compared sequences acquisition contrast dose views prior priors",
@@ -63,21 +64,20 @@ _PHRASES: dict[Role, re.Pattern[str]] = {
 }
 
 _MARKS = r"[*#=_<\[~-]"
-_LEAD = rf"(?:{_MARKS}{{1,40}} {{0,2}}){{0,2}}(?:(?:\d{{1,2}}|[IVX]{{1,4}}|[A-F])[.)] {{1,3}})?"
-_TRAIL = r"(?: ?[*#=_>\]~-]{1,40})?"
+_LEAD = rf"(?:{_MARKS} {{0,2}}){{0,60}}+(?:(?:\d{{1,2}}|[IVX]{{1,4}}|[A-F])[.)] {{1,3}})?"
+_TRAIL = r"(?: ?[*#=_>\]~-]){0,60}+"
 _LABEL = r"[^\W\d_](?:[\w/&,+()'\u2019-]| (?! |- )){0,90}?"
+_AFTER_COLON = r"(?:\*{1,2}| \*{2,40}(?!\S)|-(?=\s))?"
 _LINE_START = r"(?<![^\n])[ \t]{0,80}"
-_WITH_COLON = (
-    rf"{_LEAD}(?P<label>{_LABEL})[*_]{{0,2}}[ \t]{{0,8}}:(?!\d\d\b|//)(?:[*]{{1,2}}|-(?=\s))?"
-)
+_WITH_COLON = rf"{_LEAD}(?P<label>{_LABEL})[*_]{{0,2}}[ \t]{{0,8}}:(?!\d\d\b|//){_AFTER_COLON}"
 _AT_LINE = re.compile(rf"{_LINE_START}{_WITH_COLON}")
 _AT_SENTENCE = re.compile(rf"(?:(?<=[.!?:])[ \t]{{0,8}}|(?<=\S)(?: {{2,8}}|\t)){_WITH_COLON}")
 _ALONE = re.compile(rf"{_LINE_START}{_LEAD}(?P<label>{_LABEL})[.;]?{_TRAIL}[ \t]{{0,80}}(?![^\n])")
 _MAIN = r"(?:findings?|impressions?|conclusions?|opinion)"
 _WITHOUT_COLON = re.compile(
     rf"{_LINE_START}(?P<label>(?i:{_MAIN}|history|indications?|comparison|technique)"
-    r"(?= [-\u2013] |\t| {3})"
-    rf"|{_MAIN.upper()}(?=[ .;]{{1,3}}(?:[A-Z][a-z ]|\d)))(?: [-\u2013]|[.;])?"
+    rf"(?= ?[-\u2013] |\t| {{3}})|(?i:{_MAIN})(?= [A-Z][a-z])"
+    rf"|{_MAIN.upper()}(?=[ .;]{{1,3}}(?:[A-Z][a-z ]|\d)))(?: ?[-\u2013]|[.;])?"
 )
 _IN_SENTENCE = re.compile(
     rf"(?<=\s)(?P<label>(?:clinical )?(?:{_MAIN}|history|indications?|comparison|technique))"
@@ -89,7 +89,7 @@ _ADDENDUM = re.compile(
     r"(?:(?:final|report|begin|start)(?: of)? )?(?P<label>addend(?:um|a|ed report))\b(?! end)"
     rf"(?: begins| report)?(?: ?#? ?\d{{1,2}}(?![\d/.-]))?{_TRAIL}"
     r"(?P<byline> {1,3}(?:by|signed|dated|created|dictated|on|[(\d-])[^\n]{0,90}?"
-    r"(?::(?!\d)|(?![^\n])))?(?: {0,8}:\*{0,2})?",
+    rf"(?::(?!\d)|(?![^\n])))?(?: {{0,8}}:{_AFTER_COLON})?",
     re.IGNORECASE,
 )
 
@@ -200,6 +200,8 @@ def role_of(key: str) -> tuple[Role, bool]:
             return ("subheading" if "on" in label else "impression"), False
         if first == "findings" and (of_a_study or label[0] == "findings"):
             return "findings", False
+        if {"history", "indication", "reason"}.intersection(label) and not anatomy(others):
+            return "history", False
         if "technique" in likely and "findings" not in sure and not is_observation(others):
             return "technique", False
     return "subheading", False

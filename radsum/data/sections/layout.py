@@ -89,11 +89,12 @@ class Layout:
     def _wraps_report(self, at: int) -> bool:
         """Whether a heading such as NARRATIVE stands above a whole report, history and all."""
         for each in self._statements[at + 1 : at + _LOOK_AHEAD]:
-            if each.heading and each.heading.role != "subheading":
+            is_short = each.heading and len(each.heading.label.split()) <= 3
+            if each.heading and each.heading.role != "subheading" and is_short:
                 own = self._statements[at].heading
                 is_sure = own is not None and own.is_sure
                 later: tuple[Role, ...] = ("history",) if is_sure else (*_BACKGROUND, "findings")
-                return each.heading.role in later and len(each.heading.label.split()) <= 3
+                return each.heading.role in later
             if not each.heading and may_be_finding(each.text):
                 break
         return False
@@ -193,11 +194,15 @@ class Layout:
             return mask_names(text)
         if is_closing and self._is_signed and self._count:
             return mask_names(text) if is_clinical(text) or is_advice(text) else ""
-        trails = is_closing and statement.begins_line and not self._in_first_paragraph
+        is_like_a_name = text.istitle() and not text.endswith(".") and self._follows_full_stop()
+        trails = statement.begins_line and (is_like_a_name or not self._in_first_paragraph)
         is_labelled = self._heading is not None and is_clinical(self._heading.text.lower())
-        if (self._after_boilerplate or trails) and self._count and not is_labelled:
+        if (self._after_boilerplate or (is_closing and trails)) and self._count and not is_labelled:
             return "" if is_stray(text) else mask_names(text)
         return mask_names(text)
+
+    def _follows_full_stop(self) -> bool:
+        return self._statements[self._at - 1].text.endswith(".")
 
     def _is_concluded(self, text: str) -> bool:
         terms = _terms(text)

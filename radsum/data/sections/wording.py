@@ -49,6 +49,7 @@ _ANATOMY = _any_of(
 _OBSERVATION = re.compile(
     r"\bthere (?:is|are|has|have|was|were|remains?)\b|^\W{0,4}no\b"
     r"|\b(?:ab)?normal|\b(?:unremarkable|clear|intact|patent|preserved|stable|unchanged|negative"
+    r"|benign|grade|stage|category"
     r"|seen|noted|identified|observed|present|visible|demonstrate[sd]?|show(?:s|ing)?|reveals?|appears?"
     r"|measur(?:es?|ing)|increased|decreased|worse\w*|improved|resolved|developed|new|now|larger?"
     r"|small(?:er)?|mild\w*|moderate|severe|limited|non-?diagnostic|not (?:performed|done))\b",
@@ -83,8 +84,8 @@ _HISTORY = re.compile(
     re.IGNORECASE,
 )
 _ADVICE = _any_of(
-    "recommend advis suggest consider correlat consult refer(?!r?ing|ence) repeat biops",
-    "follow_?up should if further months? weeks? annual routine",
+    "recommend advis suggest consider correlat consult(?!ant) refer(?!r?ing|ence) repeat biops",
+    "follow_?up further months? weeks? annual routine",
 )
 _ORGANISATION = _any_of(
     "hospital clinic(?!al) cent(?:er|re) department institut universit radiolog associates",
