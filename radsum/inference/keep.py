@@ -1,8 +1,12 @@
 """Whether a drafted sentence keeps all that matters of a sentence of the findings."""
 
+from collections.abc import Iterator
+
 from .clinical.labeler import observation_of
 from .clinical.mentions import Mention, find_mentions
-from .content import CONTENT, MODAL, anatomy_of, asserted, kinds_of, values_of
+from .clinical.scope import split_phrases
+from .clinical.terms import terms
+from .content import CALM, CONTENT, MODAL, Values, anatomy_of, asserted, kinds_of, values_of
 from .passages import Passage
 
 _PRESSING = frozenset({"new", "worse", "old"})
@@ -18,6 +22,7 @@ def keeps(text: str, passage: Passage) -> bool:
     return (
         all(any(_states(claim, each, text) for claim in claims) for each in _needed(passage))
         and (not organs or bool(organs & anatomy_of(text)))
+        and all(named & anatomy_of(text) for named in _organs_by_clause(passage))
         and all(
             values_of(text, {kind}) or not any(getattr(m, f"{kind}s") for m in passage.findings)
             for kind in ("side", "level")
@@ -38,6 +43,22 @@ def _needed(passage: Passage) -> list[Mention]:
         or observation_of(each)
         or each.end < first - _ADJECTIVE_REACH
     ]
+
+
+def _organs_by_clause(passage: Passage) -> Iterator[Values]:
+    """Of each clause that may tell a finding in plain words, as "the aorta measures 7 cm" does."""
+    starts = {mention.start for mention in find_mentions(passage.text)}
+    phrases = split_phrases(terms(passage.text))
+    is_calm = any(phrase.tags & CALM for phrase in phrases)
+    for phrase in phrases:
+        says_more = not phrase.tags.isdisjoint(("is", "are", "size", "in"))
+        if (
+            "anatomy" in phrase.tags
+            and not phrase.tags & CALM
+            and not any(term.start in starts for term in phrase.terms)
+            and (says_more or not is_calm)
+        ):
+            yield {term[:2] for term in phrase.terms if term.kind == "anatomy"}
 
 
 def _states(claim: Mention, finding: Mention, text: str) -> bool:

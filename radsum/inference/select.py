@@ -80,13 +80,16 @@ def select(report: Report, passages: Sequence[Passage], habits: Habits) -> Selec
     )
     chosen += [each for each in corrected if each not in chosen]
 
-    refusal = ""
-    if not chosen:
-        unread = "unreadable" in concerns.values()
-        if unread or not _calls_something_normal(passages):
-            refusal = NOT_ALL_READ if unread and len(passages) > 1 else NO_FINDING
+    refusal = _refusal(passages, concerns, bool(chosen))
     is_minor = all(not each.is_significant or chances.get(each, 0) < _LIKELY for each in chosen)
     return Selection(passages, chosen, concerns, acute, is_minor, refusal)
+
+
+def _refusal(passages: Sequence[Passage], concerns: dict[Passage, Reason], states: bool) -> str:
+    reasons = set(concerns.values())
+    if not _calls_something_normal(passages) and not reasons & {"left out", "corrected"}:
+        return NO_FINDING
+    return NOT_ALL_READ if "unreadable" in reasons and not states else ""
 
 
 def _concern(passage: Passage, is_candidate: bool) -> Reason | None:
