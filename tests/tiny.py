@@ -74,7 +74,10 @@ def tiny_roberta(folder):
 def tiny_bert(folder):
     # WordPiece's trainer breaks ties at random, so the vocabulary is simply the words.
     splitter = BertWordPieceTokenizer()
-    known = [*texts(), "| serious acute chronic incidental device denied unknown"]  # The hints.
+    known = [
+        *texts(),
+        "| serious acute chronic incidental device denied missing unknown",
+    ]  # The hints.
     words = {word for text in known for word, _ in splitter.pre_tokenizer.pre_tokenize_str(text)}
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted({w.lower() for w in words})]
     tokenizer = BertTokenizer(vocab={token: place for place, token in enumerate(tokens)})

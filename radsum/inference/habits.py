@@ -22,7 +22,7 @@ Features = dict[int, float]
 
 _PHRASES_NORM = 2.0
 _WORDS_NORM = 1.5
-_KNOWN_SHARE = 0.6
+_KNOWN_SHARE, _KNOWN_SHARE_OF_STUDY = 0.6, 0.8
 _HEADS = ("abnormal", "significant", "urgent")
 _SUBJECTS = ("finding", "anatomy", "unknown")
 
@@ -32,14 +32,16 @@ class Habits(Frozen):
     weights: dict[int, float] = Field(default_factory=dict)  # By the hash of a feature's name.
 
     def chances(self, report: Report, candidates: Sequence[Passage]) -> list[float]:
-        chances = []
+        chances, is_usual_study = [], self.know_study(report)
         for passage, named in zip(candidates, features(report, candidates), strict=True):
             learned = sum(self.weights.get(key, 0) * value for key, value in named.items())
-            log_odds = prior_log_odds(passage) + max(
-                learned, -math.inf if self.know(passage.text) else 0
-            )
+            is_usual = is_usual_study or self.know(passage.text)
+            log_odds = prior_log_odds(passage) + (learned if is_usual else max(learned, 0))
             chances.append(1 / (1 + math.exp(-log_odds)))
         return chances
+
+    def know_study(self, report: Report) -> bool:
+        return self.know(report.findings, _KNOWN_SHARE_OF_STUDY)
 
     def know(self, text: str, share: float = _KNOWN_SHARE) -> bool:
         """Whether the source writes such text. No habit excuses a finding that it never sees."""

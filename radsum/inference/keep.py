@@ -1,33 +1,47 @@
 """Whether a drafted sentence keeps all that matters of a sentence of the findings."""
 
+import re
 from collections.abc import Iterator
 
 from .clinical.labeler import observation_of
 from .clinical.mentions import Mention, find_mentions
 from .clinical.scope import split_phrases
 from .clinical.terms import terms
-from .content import CALM, CONTENT, MODAL, Values, anatomy_of, asserted, kinds_of, values_of
+from .content import (
+    CALM,
+    CONTENT,
+    MODAL,
+    Values,
+    anatomy_of,
+    asserted,
+    denies_something_normal,
+    tells_of_the_past,
+    values_of,
+)
 from .passages import Passage
 
+_FAILS = re.compile(r"\b(?:do(?:es)?|did|could|can) ?not\b|\bfail", re.I)
 _PRESSING = frozenset({"new", "worse", "old"})
 _ADJECTIVE_REACH = 25  # Characters between "hypodense" and its "lesion".
 
 
 def keeps(text: str, passage: Passage) -> bool:
     """Whether it has each finding's name, organ, side, level, polarity and certainty."""
-    if passage.is_in_plain_words or _denies_part(passage):  # Any word may be the finding.
-        kinds = CONTENT | MODAL | {"finding"}
-        return values_of(passage.text, kinds) <= values_of(text, kinds)
+    if passage.is_in_plain_words or passage.tells_of_the_past or _denies_part(passage):
+        kinds = CONTENT | MODAL | {"finding"}  # Any of its words may matter.
+        has_all = values_of(passage.text, kinds) <= values_of(text, kinds)
+        return has_all and (not passage.tells_of_the_past or tells_of_the_past(text))
     claims, organs = asserted(text), values_of(passage.text, {"anatomy"})
+    said = anatomy_of(text) | values_of(text, {"size"})
     return (
         all(any(_states(claim, each, text) for claim in claims) for each in _needed(passage))
-        and (not organs or bool(organs & anatomy_of(text)))
-        and all(named & anatomy_of(text) for named in _organs_by_clause(passage))
+        and (not organs or bool(organs & said))
+        and all(named & said for named in _plain_clauses(passage))
         and all(
             values_of(text, {kind}) or not any(getattr(m, f"{kind}s") for m in passage.findings)
             for kind in ("side", "level")
         )
-        and (not _denies_something_normal(passage.text) or _denies_something_normal(text))
+        and (not _denies_a_function(passage.text) or _denies_a_function(text))
     )
 
 
@@ -45,8 +59,8 @@ def _needed(passage: Passage) -> list[Mention]:
     ]
 
 
-def _organs_by_clause(passage: Passage) -> Iterator[Values]:
-    """Of each clause that may tell a finding in plain words, as "the aorta measures 7 cm" does."""
+def _plain_clauses(passage: Passage) -> Iterator[Values]:
+    """The organs and sizes of each clause that may tell a finding: "the aorta measures 7 cm"."""
     starts = {mention.start for mention in find_mentions(passage.text)}
     phrases = split_phrases(terms(passage.text))
     is_calm = any(phrase.tags & CALM for phrase in phrases)
@@ -59,6 +73,8 @@ def _organs_by_clause(passage: Passage) -> Iterator[Values]:
             and (says_more or not is_calm)
         ):
             yield {term[:2] for term in phrase.terms if term.kind == "anatomy"}
+            if phrase.tags >= {"size", "is"}:
+                yield {term[:2] for term in phrase.terms if term.kind == "size"}
 
 
 def _states(claim: Mention, finding: Mention, text: str) -> bool:
@@ -78,7 +94,5 @@ def _denies_part(passage: Passage) -> bool:
     return any(each.finding in denied for each in passage.findings)
 
 
-def _denies_something_normal(text: str) -> bool:
-    """A denial of no known finding, such as "does not move", may itself be the finding."""
-    mentions = find_mentions(text)
-    return "denial" in kinds_of(text) and not any(each.status == "absent" for each in mentions)
+def _denies_a_function(text: str) -> bool:
+    return denies_something_normal(text) or bool(_FAILS.search(text))

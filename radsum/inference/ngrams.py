@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from .clinical.mentions import find_mentions
 from .clinical.terms import terms
+from .content import denies_something_normal
 
 WEIGHTS_FILE = "ngrams.npy"  # By hashed feature and head; the last row is the bias.
 BUCKETS = 1 << 17
@@ -20,6 +21,7 @@ _TOLD_APART = frozenset({"filler", "joiner", "break", "change", "denial", "resol
 def hint(text: str) -> str:
     """What the word lists make of it. They know terms that a small encoder doesn't."""
     hints = {each.tier if each.asserted else "denied" for each in find_mentions(text)}
+    hints |= {"missing"} if denies_something_normal(text) else set()
     return " ".join(sorted(hints | {term.kind for term in terms(text)} & {"normal", "unknown"}))
 
 

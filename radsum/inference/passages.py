@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .clinical.mentions import Mention, find_mentions
+from .content import tells_of_the_past
 from .read import Reading
 from .split import Sentence
 
@@ -16,6 +17,7 @@ _CORRECTS = re.compile(
 )
 _CAN_HEAL = frozenset({"fracture", "injury", "nodule", "adenopathy", "infection", "infarct"})
 _URGENT_THOUGH_SETTLED = 0.8
+_SURELY_MINOR = 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +37,14 @@ class Passage:
     @cached_property
     def names_serious(self) -> bool:
         """The rules' second opinion. Only a healed or calcified one may be a minor finding."""
-        return any(each.tier == "serious" and not self._has_healed(each) for each in self.findings)
+        # The reader can tell that "was not there last year" denies nothing.
+        overruled = not self.findings and self.reading.significant >= 0.5
+        named = find_mentions(self.text) if overruled else self.findings
+        return any(each.tier == "serious" and not self._has_healed(each) for each in named)
+
+    @cached_property
+    def tells_of_the_past(self) -> bool:
+        return tells_of_the_past(self.text)
 
     @property
     def is_significant(self) -> bool:
@@ -55,8 +64,8 @@ class Passage:
     @property
     def is_quiet(self) -> bool:
         """Whether "no acute finding" can be said beside it."""
-        if not self.is_significant:
-            return True
+        if not self.findings:
+            return self.reading.significant < _SURELY_MINOR
         pressing = [each for each in self.findings if each.tier in ("serious", "acute")]
         return (
             not self.is_in_plain_words

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from .clinical.lexicon import singular
+from .clinical.scope import split_phrases
 from .clinical.terms import Term, terms
 
 _NOUNS = frozenset({"finding", "anatomy", "unknown"})
-_IN_PHRASE = _NOUNS | {"quality", "grade", "zone", "side", "level", "size", "change"}
+_MODIFIERS = frozenset({"grade", "side", "level", "size", "change"})
+_IN_PHRASE = _NOUNS | _MODIFIERS | {"quality", "zone"}
 
 
 def loses_a_noun(line: str, sentence: str) -> bool:
@@ -33,6 +35,18 @@ def loses_a_noun(line: str, sentence: str) -> bool:
             return True
         if is_object and _key(sentence, links[0]) in kept:
             return True
+    return False
+
+
+def moves_a_modifier(line: str, sentences: Sequence[str]) -> bool:
+    """Whether a phrase with no finding gives an organ a grade, side or size that was another's."""
+    given = [{t[:2] for t in each.terms} for s in sentences for each in split_phrases(terms(s))]
+    for phrase in split_phrases(terms(line)):
+        if "anatomy" in phrase.tags and "finding" not in phrase.tags:
+            organs = {term[:2] for term in phrase.terms if term.kind == "anatomy"}
+            beside = set().union(*(each for each in given if each & organs))
+            if any(t.kind in _MODIFIERS and t[:2] not in beside for t in phrase.terms):
+                return True
     return False
 
 

@@ -16,11 +16,12 @@ _SEEN = re.compile(
     re.I,
 )
 _VERB = re.compile(r"\b(?:is|are|was|were|has|have|no|not|neither|which|that)\b", re.I)
+_LEVEL = re.compile(r"\b[ctls]\d{1,2}\b")  # Lowered with the rest of a sentence in capitals.
 _BLANKS = re.compile(rf"{BLANK}(?:[ /-]?{BLANK})*")
 
 
 def quote(sentence: Sentence) -> str:
-    text = tidy(_without_blanks(sentence.text))
+    text = _LEVEL.sub(lambda level: level[0].upper(), tidy(_without_blanks(sentence.text)))
     return as_sentence(
         f"{sentence.heading}: {concise(text)}" if sentence.heading else concise(text)
     )

@@ -21,6 +21,15 @@ class Reading(NamedTuple):
     limited: float  # The study, or part of it, could not be judged.
     unreadable: float  # Another language, or cut off.
 
+    @classmethod
+    def of(cls, logits: NDArray[np.float32]) -> "Reading":
+        """A text too long for one pass is as abnormal as the worst of its windows' rows."""
+        chances = 1 / (1 + np.exp(-logits))
+        _, abnormal, significant, urgent, limited, unreadable = chances.max(axis=0).tolist()
+        significant = max(significant, urgent)
+        normal = float(chances[:, 0].min())
+        return cls(normal, max(abnormal, significant), significant, urgent, limited, unreadable)
+
 
 HEADS = Reading._fields
 _MOST_REMEMBERED = 4096
@@ -47,12 +56,7 @@ class Reader:
         return {text: reading or fresh[text] for text, reading in found.items()}
 
     def _reading(self, text: str, logits: NDArray[np.float32]) -> Reading:
-        """A text too long for one pass is as abnormal as its worst window."""
         if len(logits) == 1:
             rows = self._ngrams[buckets(text)]
             logits = (logits + rows.sum(axis=0) / len(rows) ** 0.5 + self._ngrams[-1]) / 2
-        chances = 1 / (1 + np.exp(-logits))
-        _, abnormal, significant, urgent, limited, unreadable = chances.max(axis=0).tolist()
-        significant = max(significant, urgent)
-        normal = float(chances[:, 0].min())
-        return Reading(normal, max(abnormal, significant), significant, urgent, limited, unreadable)
+        return Reading.of(logits)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from ..report import Report
 from .clinical.labeler import observation_of
+from .content import CALM, denies_something_normal, kinds_of
 from .habits import Habits
 from .passages import Passage, corrections
 
@@ -14,11 +15,11 @@ Reason = Literal["left out", "doubtful", "not assessed", "unreadable", "correcte
 # Chosen by cross-validation on training reports.
 _LIKELY = 0.5
 _DOUBTFUL = 0.1
+_MAYBE_SIGNIFICANT = 0.3
 _URGENT = 0.5
 _CHANCE_IF_SIGNIFICANT = 0.17
 _CHANCE_IF_MINOR = 0.5
 _ROUTINE = 0.25
-_USUAL_SHARE = 0.8
 
 NO_FINDING = "no readable finding"
 NOT_ALL_READ = "a sentence is cut off or not in English, and the others name no finding"
@@ -51,7 +52,7 @@ def candidates_of(passages: Sequence[Passage]) -> list[Passage]:
         for each in passages
         if (
             each.reading.unreadable < _LIKELY
-            and (each.reading.abnormal >= _LIKELY or each.reading.significant >= _DOUBTFUL * 2)
+            and (each.reading.abnormal >= _LIKELY or each.reading.significant >= _MAYBE_SIGNIFICANT)
         )
         or each.names_serious
     ]
@@ -67,10 +68,11 @@ def select(report: Report, passages: Sequence[Passage], habits: Habits) -> Selec
         if reason := "corrected" if each in replaced else _concern(each, each in chances):
             concerns[each] = reason
 
-    chosen = [each for each in candidates if _is_required(each, chances[each])]
-    acute = [each for each in candidates if _may_be_acute(each, habits)]
+    is_usual = habits.know_study(report)
+    acute = [p for p in candidates if _may_be_acute(p, is_usual or habits.know(p.text))]
+    # In a kind of study that the source never sees, whatever may be acute is stated.
+    chosen = [p for p in candidates if _is_required(p, chances[p]) or (p in acute and not is_usual)]
     if not chosen:
-        is_usual = habits.know(report.findings, _USUAL_SHARE)
         chosen = _in_place_of_normal(passages, concerns, acute, is_usual)
     chosen.sort(
         key=lambda each: (
@@ -100,7 +102,11 @@ def _concern(passage: Passage, is_candidate: bool) -> Reason | None:
         return "unreadable"
     if reading.limited >= _LIKELY:
         return "not assessed"
-    return "doubtful" if reading.abnormal >= _DOUBTFUL or passage.findings else None
+    is_doubtful = reading.abnormal >= _DOUBTFUL or passage.findings
+    # The reader is weakest on bare measurements, and on a normal thing that is missing.
+    kinds = kinds_of(passage.text)
+    is_bare = bool(kinds & {"size", "number"}) and not kinds & CALM and reading.normal >= _LIKELY
+    return "doubtful" if is_doubtful or is_bare or denies_something_normal(passage.text) else None
 
 
 def _is_required(passage: Passage, chance: float) -> bool:
@@ -110,8 +116,8 @@ def _is_required(passage: Passage, chance: float) -> bool:
     return chance >= (_CHANCE_IF_SIGNIFICANT if matters else _CHANCE_IF_MINOR)
 
 
-def _may_be_acute(passage: Passage, habits: Habits) -> bool:
-    is_routine = passage.reading.urgent < _ROUTINE and habits.know(passage.text)
+def _may_be_acute(passage: Passage, is_usual: bool) -> bool:
+    is_routine = passage.reading.urgent < _ROUTINE and is_usual
     return not passage.is_quiet and (passage.names_serious or not is_routine)
 
 

@@ -14,7 +14,8 @@ _BARE = re.compile(r"[\w ,/&-]{1,40}")
 _ADDENDUM = re.compile(r"\W*(?:addendum|correction|erratum|amendment)\b", re.I)
 # Such a sentence means nothing without the one before it.
 _LEANS = re.compile(
-    r"(?:It|Its|They|Their|Both (?:are|have)|(?:This|These|That|Those|The (?:left|right|latter))"
+    r"(?:It(?! is (?:not )?(?:\w*possible|\w*certain|\w*clear|\w*likely|difficult|hard))|Its|"
+    r"They|Their|Both (?:are|have)|(?:This|These|That|Those|The (?:left|right|latter))"
     r" (?:is|are|was|were|ha(?:s|ve)|m(?:ay|ight)|c(?:an|ould)|now|likely|measures?|appears?"
     r"|remains?|represents?|suggests?))\b",
     re.I,

@@ -13,7 +13,7 @@ from .clinical.terms import terms
 from .content import CALM, CONTENT, MODAL, Values, anatomy_of, asserted, kinds_of, values_of
 from .keep import keeps
 from .passages import Passage
-from .phrases import loses_a_noun
+from .phrases import loses_a_noun, moves_a_modifier
 from .select import Selection
 from .study import names_another_modality
 
@@ -90,7 +90,7 @@ class Verifier:
         return [
             each
             for each in selection.passages
-            if each.reading.normal >= 0.5 and each not in selection.concerns
+            if each.reading.normal >= 0.5 and selection.concerns.get(each, "doubtful") == "doubtful"
         ]
 
     @cached_property
@@ -106,6 +106,11 @@ class Verifier:
 
 def claim_support(text: str, among: Sequence[Passage]) -> list[Passage] | None:
     """Those of these sentences that bear out every finding and word of the text."""
+    among = [
+        each
+        for each in among
+        if each.reading.abnormal >= 0.5 and (not each.tells_of_the_past or keeps(text, each))
+    ]
     behind: list[Passage] = []
     sources: list[set[Passage]] = []
     for claim in asserted(text):
@@ -128,6 +133,7 @@ def claim_support(text: str, among: Sequence[Passage]) -> list[Passage] | None:
     stands = (
         values_of(text, CONTENT) <= known
         and kinds_of(text) & MODAL <= modal
+        and not moves_a_modifier(text, [each.text for each in behind])
         and not any(loses_a_noun(text, each.text) for each in behind)
         and all(m.asserted or (m.finding, m.status) in others for m in find_mentions(text))
     )

@@ -21,6 +21,7 @@ from ..training.job import Classify
 from ..training.settings import ReaderSettings
 
 _MOST_REPORTS = 2000  # From each source.
+_UNHINTED = 0.25
 _TEAM_REPEATS = 5  # So that a few of a team's examples count among thousands.
 
 
@@ -43,7 +44,7 @@ def train_reader(run: Run, dataset: Dataset) -> ModelRef:
         return _checks(settings, held_out, trained)
 
     def rows() -> Iterator[Row]:
-        yield from example_rows(examples())
+        yield from example_rows(examples(), _UNHINTED)
         for splits in sources:
             reports = sample_of(open_workspace(), [splits.train], _MOST_REPORTS, seed)
             yield from source_rows(reports, settings.sentences_per_source, seed)

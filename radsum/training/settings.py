@@ -122,7 +122,7 @@ class ClassifierSettings(TrainingSettings):
 
 
 class ReaderSettings(ClassifierSettings):
-    epochs: PositiveFloat = 2
+    epochs: PositiveFloat = 2.5
     batch_size: PositiveInt = 32
     input_tokens: int = Field(128, ge=16)
     examples: str | None = Field(None, description="A table of the team's own labelled sentences.")

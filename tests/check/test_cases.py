@@ -1,9 +1,8 @@
 from pathlib import Path
 
 import pytest
+from drafter import impression as served
 
-from radsum.inference.check.checker import Checker
-from radsum.inference.check.profile import Profile
 from radsum.promotion.gate.cases import Case, faults, safety_cases
 
 MORE = Path(__file__).with_name("more_cases.jsonl").read_text().splitlines()
@@ -40,8 +39,8 @@ def test_the_case_checker_passes_good_impressions(impression):
         "No acute cardiopulmonary abnormality.",
         "1. Right pneumothorax. 2. Left pneumonia. Normal chest.",
     ],
+    ids=["empty", "normal", "wrong"],
 )
-def test_the_check_passes_every_case_from_any_draft(name, draft):
+def test_every_case_passes_from_any_draft(name, draft):
     case = CASES[name]
-    impression = Checker(Profile()).read(case.findings, case.background).repair(draft).text
-    assert faults(case, impression) == []
+    assert faults(case, served(case.findings, draft, background=case.background)) == []

@@ -7,19 +7,18 @@ import re
 from pathlib import Path
 
 import pytest
-
-from radsum.inference.check.checker import Checker
-from radsum.inference.check.profile import Profile
+from drafter import draft, impression
 
 ROWS = [line.split("\t") for line in Path(__file__).with_name("scope.tsv").read_text().splitlines()]
+FINDINGS = [row for row in ROWS if row[1] != "-"]
 
 
 def required(sentence):
-    reading = Checker(Profile()).read(f"The soft tissues are normal. {sentence}")
-    return " ".join(each.text for each in reading.repair("").statements if each.origin == "quoted")
+    evidence = draft(f"The soft tissues are normal. {sentence}")["evidence"]
+    return " ".join(each["sentence"] for each in evidence if each["origin"] == "quoted")
 
 
-@pytest.mark.parametrize(("sentence", "patterns"), [row for row in ROWS if row[1] != "-"])
+@pytest.mark.parametrize(("sentence", "patterns"), FINDINGS, ids=[row[0] for row in FINDINGS])
 def test_a_finding_is_required(sentence, patterns):
     for pattern in patterns.split(";"):
         assert re.search(pattern, required(sentence), re.I)
@@ -31,7 +30,7 @@ def test_nothing_is_required(sentence):
 
 
 @pytest.mark.parametrize(
-    ("findings", "draft", "served"),
+    ("findings", "candidate", "served"),
     [
         (
             "Right basal atelectasis or infiltrate.",
@@ -51,12 +50,12 @@ def test_nothing_is_required(sentence):
         (
             "On a previous scan (____), the right upper lobe was consolidated.",
             "Right upper lobe consolidation.",
-            "On a previous scan, the right upper lobe was consolidated.",
+            "On a previous scan ([…]), the right upper lobe was consolidated.",
         ),
         ("A left effusion is noted and has grown.", "", "A left effusion is noted and has grown."),
-        ("The exam shows the mass to be larger.", "", "Exam shows the mass to be larger."),
+        ("The exam shows the mass to be larger.", "", "The exam shows the mass to be larger."),
         ("In the left lung there is a mass.", "Mass.", "In the left lung there is a mass."),
     ],
 )
-def test_a_draft_keeps_no_false_comfort_and_loses_no_place(findings, draft, served):
-    assert Checker(Profile()).read(findings).repair(draft).text == served
+def test_a_draft_keeps_no_false_comfort_and_loses_no_place(findings, candidate, served):
+    assert impression(findings, candidate) == served

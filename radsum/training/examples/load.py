@@ -34,6 +34,12 @@ def bundled_examples() -> tuple[list[Example], list[Example]]:
     return parts
 
 
+def frames() -> list[Example]:
+    """Sentences with {} in place of a finding."""
+    path = Path(__file__).with_name("frames.csv")
+    return list(_parse(path.read_text("utf-8"), path.name))
+
+
 def team_examples(path: str | None) -> list[Example]:
     examples: list[Example] = []
     for file in list_files(path) if path else ():

@@ -30,8 +30,12 @@ def targets(label: Label) -> tuple[int, ...]:
     return tuple(int(head in _TRUE_OF[label]) for head in HEADS)
 
 
-def example_rows(examples: Iterable[Example]) -> Iterator[Row]:
-    return ((encoder_input(each.sentence), targets(each.label)) for each in examples)
+def example_rows(examples: Iterable[Example], unhinted: float = 0) -> Iterator[Row]:
+    """A share goes without its hint, or the encoder would only repeat the rules' mistakes."""
+    random = Random(0)
+    for each in examples:
+        text = f"| {each.sentence}" if random.random() < unhinted else encoder_input(each.sentence)
+        yield text, targets(each.label)
 
 
 def source_rows(reports: Iterable[Report], most: int, seed: int) -> list[Row]:

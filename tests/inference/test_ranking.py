@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from drafter import study
 
-from radsum.inference.check.checker import Checker
-from radsum.inference.check.profile import Profile
 from radsum.inference.clinical.observations import OBSERVATIONS
-from radsum.inference.drafts import Drafter, best
+from radsum.inference.ranking.rank import best, by_expectation, by_far
 from radsum.inference.ranking.style import Style
+from radsum.inference.write import Impression
 from radsum.report import Report
 
 TERSE = Report("", "Lungs clear. Heart size normal.", impression="1. No active disease.")
@@ -32,36 +32,46 @@ def style_file(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def drafter(style_file):
-    return Drafter(Style.load(style_file), Checker(Profile()))
+def style(style_file):
+    return Style.load(style_file)
+
+
+def ranked(style, report, beams):
+    return by_expectation(beams, study(report)[1].compose, report, style, stock=True)
 
 
 @pytest.mark.parametrize("report", [TERSE, WORDY], ids=["terse", "wordy"])
 @pytest.mark.parametrize("beams", [BEAMS, BEAMS[:1]], ids=["among the beams", "not among them"])
-def test_the_authors_own_wording_wins(drafter, report, beams):
-    chosen = best(drafter.by_expectation(report, beams, check=True))
+def test_the_authors_own_wording_wins(style, report, beams):
+    chosen = best(ranked(style, report, beams))
     assert chosen.text(list_numbers=True) == report.impression
     assert chosen.text(list_numbers=False) == report.impression.removeprefix("1. ")
 
 
-def test_no_stock_wording_hides_a_finding(drafter):
+def test_no_stock_wording_hides_a_finding(style):
     report = replace(TERSE, findings="Lungs clear. Heart size normal. Large left pneumothorax.")
-    for draft in drafter.by_expectation(report, BEAMS, check=True):
+    for draft in ranked(style, report, BEAMS):
         assert draft.text(list_numbers=False) == "Large left pneumothorax."
 
 
 @pytest.mark.parametrize("report", [TERSE, WORDY], ids=["terse", "wordy"])
-def test_only_a_sure_and_normal_report_needs_no_beams(drafter, report):
-    assert best(drafter.by_stock(report, 0.5)).text(list_numbers=True) == report.impression
-    assert not drafter.by_stock(report, 1.5)
-    assert not drafter.by_stock(replace(report, findings=f"{report.findings} Left mass."), 0.001)
+def test_a_templated_normal_report_is_sure_without_beams(style, report):
+    chosen = best(ranked(style, report, []))
+    assert (chosen.text(list_numbers=True), chosen.score > 0.5) == (report.impression, True)
 
 
-def test_far_takes_the_first_beam_that_matches_the_prediction(drafter):
-    report = Report("", "Small left pleural effusion.")
+def test_a_normal_study_can_be_called_so_by_its_modality_and_body_part(style):
+    report = Report("", "The liver is normal. No ascites.", modality="US", body_part="Abdomen")
+    bare = replace(style, wordings=[])
+    texts = {each.text(list_numbers=False) for each in ranked(bare, report, [("Normal CT.", 0)])}
+    assert "Normal ultrasound of the abdomen." in texts
+    assert not any("CT" in text for text in texts)
+
+
+def test_far_takes_the_first_beam_that_matches_the_prediction():
     beams = [*BEAMS, ("Left pleural effusion.", -4.0), ("Small pleural effusion.", -5.0)]
     predicted = [name == "Pleural Effusion" for name in OBSERVATIONS]
-    chosen = best(drafter.by_far(report, beams, predicted, check=False))
+    chosen = best(by_far(beams, Impression.unverified, predicted))
     assert chosen.text(list_numbers=True) == "Left pleural effusion."
 
 
@@ -75,5 +85,5 @@ def test_the_style_keeps_nothing_of_one_patient(style_file):
 
 def test_a_source_too_small_to_share_a_term_still_gets_an_impression(tmp_path):
     Style.learn([PRIVATE]).save(tmp_path / "style.npz")
-    drafter = Drafter(Style.load(tmp_path / "style.npz"), Checker(Profile()))
-    assert best(drafter.by_expectation(TERSE, BEAMS, check=True)).text(list_numbers=False)
+    style = Style.load(tmp_path / "style.npz")
+    assert best(ranked(style, TERSE, BEAMS)).text(list_numbers=False)
