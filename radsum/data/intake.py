@@ -1,7 +1,7 @@
 """One input, read once: its reports wait in a temporary file, and a few facts of each in memory."""
 
 import tempfile
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
@@ -37,6 +37,8 @@ class Fact:
     patient: int = 0
     content: int = 0
     identity: int = 0  # The id and findings, which tell one report in two sources.
+    text: int = 0  # Tells one report under two ids.
+    has_both_sections: bool = False
     file: int = 0
     site: int = 0
     status: Status = "final"
@@ -105,9 +107,8 @@ class Intake:
     def kept(self) -> Iterator[Fact]:
         return (fact for fact in self.facts if not fact.reason)
 
-    def kept_reports(self, but: Container[int] = ()) -> Iterator[Report]:
-        """The reports that are kept, but for those with one of these identities."""
-        return self.reports(lambda fact: not fact.reason and fact.identity not in but)
+    def kept_reports(self) -> Iterator[Report]:
+        return self.reports(lambda fact: not fact.reason)
 
     def close(self) -> None:
         self._lines.close()
@@ -134,6 +135,13 @@ def report_identity(report: Report) -> int:
     return hash((report.findings, report.background, report.impression))
 
 
+def report_text(report: Report) -> int:
+    """Equal, within one process, for reports that differ in no more than case and spacing."""
+    return hash(
+        "".join(f"{report.findings}|{report.background}|{report.impression}".lower().split())
+    )
+
+
 def _fact(item: Report | Unreadable) -> Fact:
     if isinstance(item, Unreadable):
         return Fact(item.place, item.reason, unusable=True)
@@ -144,6 +152,8 @@ def _fact(item: Report | Unreadable) -> Fact:
         patient=hash(item.patient_id),  # The empty string's hash is 0.
         content=hash((item.findings, item.background, item.impression, item.addendum)),
         identity=report_identity(item),
+        text=report_text(item),
+        has_both_sections=bool(item.findings and item.impression),
         file=hash(item.file),
         site=hash(item.site),
         status=item.status,

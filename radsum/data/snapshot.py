@@ -16,10 +16,15 @@ from .locations import InputFile
 from .readers import read_files
 from .settings import DataSettings
 from .splits import apply_window, hashed_part, keep_apart
+from .validation.losses import empty_files
+from .validation.pairing import pairing_fault
 from .validation.quality import InputQuality, Quality, input_quality
+from .validation.settings import DataChecks
+from .validation.twins import TwinFinder
 from .validation.validate import Validator
 
 _SAY_EVERY = 100_000
+_EVERY_CHECK = DataChecks()
 Files = Mapping[str, Sequence[InputFile]]  # By the path that was given.
 IsExcluded = Callable[[Report], bool]
 
@@ -83,7 +88,10 @@ def store_lines(lines: Iterable[bytes], workspace: Workspace, scratch: Path) -> 
 
 @contextmanager
 def take_snapshot(
-    settings: DataSettings, files: Files, is_excluded: IsExcluded = lambda report: False
+    settings: DataSettings,
+    files: Files,
+    is_excluded: IsExcluded = lambda report: False,
+    checks: DataChecks = _EVERY_CHECK,
 ) -> Iterator[Snapshot]:
     validator = Validator(settings.expectations)
     sources: dict[str, list[Intake]] = {name: [] for name in sorted(settings.sources)}
@@ -94,14 +102,17 @@ def take_snapshot(
                 inspector = _Inspector(name, is_test_set, settings, validator, is_excluded)
                 intake = Intake(read_files(files[path], settings.read), inspector)
                 sources[name].append(stack.enter_context(closing(intake)))
-                taken.append((inspector, intake))
+                taken.append((inspector, intake, files[path]))
         keep_apart(sources)
         if settings.window_days:
             for name, intakes in sources.items():
                 _check_dates(name, intakes[0])
                 apply_window(intakes[0], settings.window_days)
         validator.confirm_splits(sources)
-        inputs = tuple(inspector.quality(intake) for inspector, intake in taken)
+        twins = TwinFinder()
+        inputs = tuple(
+            inspector.quality(intake, read, checks, twins) for inspector, intake, read in taken
+        )
         yield Snapshot(
             sources, Quality(expectations=tuple(validator.names), inputs=inputs), settings
         )
@@ -133,9 +144,16 @@ class _Inspector:
         if before // _SAY_EVERY < self.seen // _SAY_EVERY:
             progress.say(f"{self.source}: {self.seen:,} reports read")
 
-    def quality(self, intake: Intake) -> InputQuality:
+    def quality(
+        self, intake: Intake, files: Sequence[InputFile], checks: DataChecks, twins: TwinFinder
+    ) -> InputQuality:
         name = f"{self.source} (test set)" if self.is_test_set else self.source
-        return input_quality(name, intake, self.failures, self.settings.max_unusable_share)
+        faults = [
+            pairing_fault(intake) if checks.pairing else "",
+            twins.fault(intake.facts) if checks.twins else "",
+        ]
+        most = self.settings.max_unusable_share
+        return input_quality(name, intake, self.failures, most, empty_files(files, intake), faults)
 
 
 def _check_dates(name: str, intake: Intake) -> None:

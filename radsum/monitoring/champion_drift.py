@@ -1,7 +1,7 @@
 """Compare a snapshot with the data that the champion was trained on."""
 
 from ..data.dataset import load_split
-from ..data.intake import report_identity
+from ..data.intake import Fact, report_identity, report_text
 from ..data.snapshot import Snapshot
 from ..inference.bundle import load_bundle
 from ..inference.clinical.labeler import RuleLabeler
@@ -15,7 +15,7 @@ def champion_drift(store: Store, champion: ModelRef, snapshot: Snapshot) -> Drif
     """A source's new reports are what is compared: among all of them a change would drown."""
     workspace, earlier = store.workspace, dataset_of(store, champion).sources
     known = {
-        report_identity(report)
+        (report_identity(report), report_text(report))
         for splits in earlier.values()
         for split in (splits.train, splits.validation, splits.test)
         for report in load_split(workspace, split)
@@ -25,11 +25,16 @@ def champion_drift(store: Store, champion: ModelRef, snapshot: Snapshot) -> Drif
         for name, each in earlier.items()
     }
     labeler, route = RuleLabeler(), load_bundle(fetch(store, champion)).route
+
+    def is_new(fact: Fact) -> bool:
+        """A report whose impression has changed is new too."""
+        return not fact.reason and (fact.identity, fact.text) not in known
+
     sources, new_reports = [], 0
     for name, (intake, *_) in snapshot.sources.items():
-        new = sum(fact.identity not in known for fact in intake.kept())
+        new = sum(map(is_new, intake.facts))
         new_reports += new
-        reports = sample(intake.kept_reports(known if new >= LEAST_REPORTS else ()))
+        reports = sample(intake.reports(is_new) if new >= LEAST_REPORTS else intake.kept_reports())
         if reports:
             sources.append(source_drift(name, reports, references, labeler, route))
     return Drift(

@@ -143,12 +143,14 @@ def test_faults_are_set_aside_by_reason_with_no_text_in_the_result(site, caplog,
         expectations.NO_IMPRESSION: [{"impression": " "}],
         expectations.SWAPPED: [{"findings": good.impression, "impression": good.findings}],
         expectations.LEAKED: [
-            {"findings": good.findings + good.impression},
+            {"findings": good.findings + "Clear.", "impression": good.findings},
         ],
     }
     bad = [replace(good, **change) for changes in faults.values() for change in changes]
     honest = [
         replace(good, findings=f"{good.impression} {good.findings}"),
+        replace(good, findings=good.findings + good.impression),
+        replace(good, findings="There is a small effusion.", impression="Small effusion."),
         replace(good, background="Comparison: 20240131, 2024-01-31 at 1405. 120 x 100 x 1000 mm."),
     ]
     added = [replace(report, id=f"secret{n}") for n, report in enumerate(bad + honest)]
@@ -167,7 +169,26 @@ def test_too_many_faults_stop_the_run(site):
     site.prepare({"a": swapped}, store=False)
     assert "look swapped" in site.quality.stops[0]
     site.prepare({"a": [replace(r, impression="") for r in MANY * 3]}, store=False)
-    assert "450 of 450" in site.quality.stops[0]
+    assert "150 of 150 reports lack a section" in site.quality.stops[0]
+
+
+def test_an_archive_in_which_many_reports_lack_a_section_is_usable(site):
+    lacking = [replace(r, findings="") for r in MANY[:50]]
+    lacking += [replace(r, impression="") for r in MANY[50:90]]
+    site.prepare({"a": lacking + MANY[90:]}, store=False)
+    assert (site.quality.stops, site.quality.inputs[0].unusable_share) == ([], 0)
+
+
+def test_files_that_hold_no_reports_are_named(site):
+    site.file("in/week1.jsonl", MANY)
+    write(site.folder / "in/week2.csv", "id,findings,impression\n")
+    write(site.folder / "in/week3.jsonl", "")
+    site.prepare({"a": str(site.folder / "in")}, store=False)
+    (problem,) = site.quality.inputs[0].problems
+    assert [place.rpartition(" ")[2] for place in problem.places] == [
+        "(week2.csv)",
+        "(week3.jsonl)",
+    ]
 
 
 def test_a_supplied_test_set_loses_only_what_cannot_be_scored(site):
@@ -176,7 +197,7 @@ def test_a_supplied_test_set_loses_only_what_cannot_be_scored(site):
     test[1] = replace(test[1], impression="")
     assert site.prepare({"a": MANY}, {"a": test})["a"].test.count == 19
     problems = {each.reason: each.action for each in site.quality.inputs[1].problems}
-    assert problems == {expectations.LEAKED: "kept", expectations.NO_IMPRESSION: "unusable"}
+    assert problems == {expectations.LEAKED: "kept", expectations.NO_IMPRESSION: "left out"}
 
 
 def test_a_team_extends_the_suite(site):

@@ -10,6 +10,7 @@ from ...report import Report
 
 NO_FINDINGS = "no findings"
 NO_IMPRESSION = "no impression"
+INCOMPLETE = (NO_FINDINGS, NO_IMPRESSION)  # Common in honest archives, and no sign of damage.
 SWAPPED = "findings and impression look swapped"
 LEAKED = "impression is copied inside the findings"
 IDENTIFIER = "an identifier is left in the text"
@@ -92,15 +93,11 @@ def _looks_swapped(report: Report) -> bool:
 
 
 def _impression_in_findings(report: Report) -> bool:
-    """An impression often repeats one sentence from the middle: that is honest work."""
+    """An impression often repeats a sentence of the findings, the last one too: that is honest."""
     findings, impression = report.findings.lower(), report.impression.lower().rstrip(". ")
     if ":" in findings and _IMPRESSION_HEADER.search(findings):
         return True
-    if not impression or impression not in findings:
-        return False
-    words = impression.count(" ") + 1
-    pasted_at_end = words >= 3 and findings.rstrip(". ").endswith(impression)
-    return pasted_at_end or (words >= 12 and ". " in impression)
+    return ". " in impression and impression in findings and len(impression.split()) >= 12
 
 
 def team_expectations(path: str) -> list[Any]:

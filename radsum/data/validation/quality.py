@@ -1,14 +1,16 @@
 """The result of validation, fit for a log: counts and places, never text or ids."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from ...schema import Frozen
 from ..intake import PARTS, Fact, Intake
-from .expectations import NO_FINDINGS, NO_IMPRESSION
+from .expectations import INCOMPLETE
 
+EMPTY_FILE = "a file holds no reports"
 _PLACES_KEPT = 1000
+_MOST_INCOMPLETE = 0.9
 _ODD_DATE = "date not understood; set data.read.date_format"
 Action = Literal["unusable", "left out", "kept"]
 
@@ -55,8 +57,14 @@ class Quality(Frozen):
 
 
 def input_quality(
-    name: str, intake: Intake, batch_failures: Iterable[tuple[str, bool]], max_share: float
+    name: str,
+    intake: Intake,
+    batch_failures: Iterable[tuple[str, bool]],
+    max_share: float,
+    empty_files: Sequence[str],
+    faults: Iterable[str],
 ) -> InputQuality:
+    """`faults` are those found across reports, each of which stops a run."""
     counts: Counter[tuple[str, Action]] = Counter()
     places: defaultdict[tuple[str, Action], list[str]] = defaultdict(list)
     for fact in intake.facts:
@@ -71,11 +79,28 @@ def input_quality(
     # Drafts and earlier revisions are no reports of their own, and would dilute the share.
     judged = sum(fact.stands or fact.unusable for fact in intake.facts)
     unusable = sum(fact.unusable for fact in intake.facts)
-    stop = ""
+    incomplete = sum(fact.reason in INCOMPLETE for fact in intake.facts)
+    standing = sum(fact.stands for fact in intake.facts)
+    stop = " Also, ".join(filter(None, faults))
     if not judged:
         stop = "it holds no final reports."
-    elif unusable > max_share * judged:
-        stop = _too_many(unusable, judged, max_share, problems)
+    elif incomplete > _MOST_INCOMPLETE * standing:
+        stop = (
+            f"{incomplete:,} of {standing:,} reports lack a section: "
+            f"{_causes(each for each in problems if each.reason in INCOMPLETE)}. "
+            "If that column has an unusual name, give it in data.read.columns or --column."
+        )
+    elif not stop and unusable > max_share * judged:
+        stop = (
+            f"{unusable:,} of {judged:,} reports are unusable, more than the {max_share:.0%} that "
+            "data.max_unusable_share allows: "
+            f"{_causes(each for each in problems if each.action != 'left out')}."
+        )
+    if empty_files:
+        shown = tuple(empty_files[:_PLACES_KEPT])
+        problems.append(
+            Problem(reason=EMPTY_FILE, action="left out", count=len(empty_files), places=shown)
+        )
     for failed, critical in dict(batch_failures).items():
         action: Action = "unusable" if critical else "kept"
         problems.append(Problem(reason=failed, action=action, count=judged, places=()))
@@ -99,16 +124,7 @@ def _problems(fact: Fact) -> list[tuple[str, Action]]:
     return [(doubt, "kept") for doubt in (*fact.doubts, *[_ODD_DATE] * fact.odd_date)]
 
 
-def _too_many(unusable: int, judged: int, max_share: float, problems: list[Problem]) -> str:
-    causes = "; ".join(
-        f"{each.reason} ({each.count:,}, first at {each.places[0]})"
-        for each in problems
-        if each.action != "left out"
+def _causes(problems: Iterable[Problem]) -> str:
+    return "; ".join(
+        f"{each.reason} ({each.count:,}, first at {each.places[0]})" for each in problems
     )
-    message = (
-        f"{unusable:,} of {judged:,} reports are unusable, more than the {max_share:.0%} "
-        f"that data.max_unusable_share allows: {causes}."
-    )
-    if any(p.reason in (NO_FINDINGS, NO_IMPRESSION) and p.count == judged for p in problems):
-        message += " If that column has an unusual name, give it in data.read.columns or --column."
-    return message

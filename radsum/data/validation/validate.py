@@ -9,7 +9,7 @@ from typing import Any
 from ...errors import InputError, RadsumError
 from ...report import Report
 from ..intake import Fact, Intake
-from .expectations import NO_FINDINGS, NO_IMPRESSION, report_frame, report_suite, split_suite
+from .expectations import INCOMPLETE, report_frame, report_suite, split_suite
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +51,10 @@ class Validator:
             if failure.rows is None:
                 whole.append((failure.name, failure.critical))
                 continue
-            fatal = not is_test_set or failure.name in (NO_FINDINGS, NO_IMPRESSION)
+            fatal = not is_test_set or failure.name in INCOMPLETE
             for fact in (facts[row] for row in failure.rows if not facts[row].reason):
                 if failure.critical and fatal:
-                    fact.set_aside(failure.name, unusable=True)
+                    fact.set_aside(failure.name, unusable=failure.name not in INCOMPLETE)
                 else:
                     fact.doubts += (failure.name,)
                     fact.unusable |= failure.critical
