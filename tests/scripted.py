@@ -10,7 +10,8 @@ from sites import marked_reports, write_reports
 from radsum.data.dataset import Dataset, SourceSplits, Split
 from radsum.evaluation.summary import EvaluationSummary
 from radsum.inference import bundle, loader
-from radsum.inference.clinical.observations import OBSERVATIONS
+from radsum.inference.clinical.labeler import RuleLabeler
+from radsum.inference.clinical.observations import OBSERVATIONS, binary
 from radsum.promotion.gate import probe as gate_probe
 from radsum.promotion.gate import safety as gate_safety
 from radsum.promotion.gate.cases import Case
@@ -36,14 +37,15 @@ class Ensemble:
         self.script = json.loads((folder / "script.json").read_text())
 
     def trace(self, reports, source=None):
-        with Path(self.script["log"]).open("a") as log:
-            log.write("." * len(reports))
-        keys = [str(zlib.crc32(report.id.encode())) for report in reports]
-        texts = [self.script["impressions"].get(key, "Normal.") for key in keys]
+        if not source:
+            with Path(self.script["log"]).open("a") as log:
+                log.write("." * len(reports))
+        usual = self.script["usual"]
+        rows = self.script["rows"]
         return [
-            {"id": report.id, "impression": text, "source": "structured", "observations": {},
-             "evidence": [], "stages": {"beam": text}, "predicted": self.script["predicted"]}
-            for report, text in zip(reports, texts)
+            {"id": report.id, "observations": {}, "evidence": []}
+            | rows.get(str(zlib.crc32(report.id.encode())), usual)
+            for report in reports
         ]
 
     summarize = trace
@@ -62,27 +64,28 @@ def load_in_this_process(monkeypatch):
 
 
 class Team:
-    def __init__(self, folder, monkeypatch, structured=40):
-        monkeypatch.setattr(gate_safety, "safety_cases", lambda: [CASE])
-        sizes = {"structured": structured, "narrative": 12}
+    def __init__(self, folder, monkeypatch, structured=40, narrative=12, **promotion):
+        monkeypatch.setattr(gate_safety, "safety_cases", lambda which: [CASE])
+        sizes = {"structured": structured, "narrative": narrative}
         self.folder, self.store = folder, Store.open()
         self.log = folder / "decoded"
         self.log.touch()
         self.tests = {name: list(marked_reports(name, size, 1)) for name, size in sizes.items()}
         self.right = {each.id: each.impression for test in self.tests.values() for each in test}
         self.right[CASE.id] = "Lung mass."
-        sources = {}
+        self.sources = {}
         for name, test in self.tests.items():
             train = self.split(list(marked_reports(name, 30, 2)))
             recent = self.split(test[:10]) if name == "structured" else None
-            sources[name] = SourceSplits(
+            self.sources[name] = SourceSplits(
                 train=train, validation=train, test=self.split(test), recent=recent
             )
-        self.dataset = Dataset(sources=sources, base_source="structured")
+        self.serve(*sizes)
         self.run = start_run(
             RunSettings(
                 data={"sources": dict.fromkeys(sizes, "unused")},
                 evaluation={"bertscore": {"enabled": False}, "resamples": 100},
+                promotion={"resamples": 300} | promotion,
             )
         )
 
@@ -90,7 +93,28 @@ class Team:
         digest = self.store.workspace.put_file(write_reports(self.folder / "split", reports))
         return Split(digest=digest, count=len(reports))
 
-    def train(self, name, impressions, *, part_trained_on=(), part_passes=True):
+    def serve(self, *names):
+        """The sources that later candidates train on."""
+        self.dataset = Dataset(sources={n: self.sources[n] for n in names}, base_source=names[0])
+
+    def script(self, impressions, changes):
+        """Its parts are right wherever its impressions are. `changes` are to every row."""
+
+        def row(text, source, reference):
+            flags = binary(RuleLabeler().label([reference])[0])
+            predicted = dict(zip(OBSERVATIONS, flags, strict=True))
+            parts = {"source": source, "stages": {"beam": text}, "predicted": predicted}
+            return {"impression": text} | parts | changes
+
+        known = {each.id: (name, each.impression) for name, t in self.tests.items() for each in t}
+        # Other tests search the same server for the marker in these ids.
+        rows = {
+            zlib.crc32(key.encode()): row(text, *known.get(key, ("structured", text)))
+            for key, text in impressions.items()
+        }
+        return {"log": str(self.log), "rows": rows, "usual": row("Normal.", "structured", "")}
+
+    def train(self, name, impressions, *, part_trained_on=(), part_passes=True, **changes):
         def work(step):
             part, model = step.scratch / "part", step.scratch / "model"
             for folder in (part, model / "code" / "inference"):
@@ -98,11 +122,7 @@ class Team:
             (part / "weights").write_text(name)
             shutil.copy(loader.__file__, model / bundle.LOADER_FILE)
             (model / "code" / "inference" / "model.py").write_text(MODEL)
-            predicted = dict.fromkeys(OBSERVATIONS, False)
-            # Other tests search the same server for the marker in these ids.
-            by_key = {zlib.crc32(key.encode()): text for key, text in impressions.items()}
-            script = {"log": str(self.log), "impressions": by_key, "predicted": predicted}
-            (model / "script.json").write_text(json.dumps(script))
+            (model / "script.json").write_text(json.dumps(self.script(impressions, changes)))
             predictor = step.register_part(
                 "radsum-predictor",
                 part,

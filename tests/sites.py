@@ -16,7 +16,14 @@ from radsum.registry.store import Store
 from radsum.storage.workspace import FolderWorkspace
 
 RADSUM = Path(sys.executable).with_name("radsum")
-LENIENT = {"min_reports": 5, "baseline_lead": -1, "least_margin": 1}  # Tiny models, on few reports.
+TINY_CASES = {"bundled_cases": "chest"}  # Tiny models know only the sample's words.
+# For tiny models on few reports.
+LENIENT = TINY_CASES | {
+    "min_reports": 5,
+    "baseline_lead": -1,
+    "least_margin": 1,
+    "max_length_ratio": 100,
+}
 LETTERS = str.maketrans("0123456789", "bcfhjkmpqw")
 MARKER = "zqxmarker"  # Stands for patient text.
 

@@ -70,6 +70,8 @@ def _print_result(result: "RunResult") -> None:
     click.secho(f"Verdict: {outcome.decision}. {outcome.reason}", bold=True)
     for check in outcome.verdict.failures:
         click.echo(f"  failed {check.name}: {check.detail}")
+    for note in outcome.verdict.notes:
+        click.echo(f"  note: {note}")
     click.echo("\nNext:")
     commands = _next_commands(outcome)
     for command, purpose in commands.items():

@@ -28,6 +28,7 @@ from .results import (
     StageEffect,
 )
 from .settings import EvaluationSettings
+from .studies import study_groups
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,6 +61,9 @@ def assess_model(
         "stages": tuple(_effects(stages, statistics, scorer.settings)),
         "predictor": score_predictor(references, drafts),
     }
+    if refused := sum(draft.refused for draft in drafts):
+        warning = f"The model refused {refused} of the reports, which are scored as empty."
+        found |= {"refused": refused, "warnings": (warning,)}
     if crossed is not None:
         quick = scorer.without_models()
         found["summarizers"] = tuple(
@@ -108,6 +112,7 @@ def _partitions(benchmark: Benchmark, statistics: Statistics) -> dict[GroupKind,
     partitions: dict[GroupKind, Sequence[str]] = {}
     if len(set(benchmark.sources)) > 1:
         partitions["source"] = benchmark.sources
+    partitions |= study_groups(benchmark.reports)
     partitions["reference"] = ["normal" if flag else "abnormal" for flag in normal]
     if benchmark.training:
         known = seen(benchmark.training, benchmark.reports)

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..inference.bundle import Model
 from ..progress import Progress
-from ..report import Report
+from ..report import UNKNOWN_SOURCE, Report
 from .baselines import rows_by
 
 _REPORTS_AT_ONCE = 128
@@ -17,6 +18,7 @@ class Draft:
     summarizer: str
     stages: Mapping[str, str]
     predicted: Mapping[str, bool]
+    refused: bool
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -31,15 +33,19 @@ def decode(
     model: Model, reports: Sequence[Report], label: str, summarizer: str | None = None
 ) -> list[Draft]:
     progress = Progress(label, len(reports))
-    drafts = []
+    drafts: list[Draft] = []
     for start in range(0, len(reports), _REPORTS_AT_ONCE):
         batch = reports[start : start + _REPORTS_AT_ONCE]
-        drafts += [
-            Draft(trace["impression"], trace["source"], trace["stages"], trace["predicted"])
-            for trace in model.trace(batch, summarizer)
-        ]
+        drafts += map(_draft, model.trace(batch, summarizer))
         progress.advance(len(batch))
     return drafts
+
+
+def _draft(trace: Mapping[str, Any]) -> Draft:
+    summarizer = trace.get("source", UNKNOWN_SOURCE)  # A refusal may name none.
+    return Draft(
+        trace["impression"], summarizer, trace["stages"], trace["predicted"], "error" in trace
+    )
 
 
 def decode_across(

@@ -9,7 +9,7 @@ from ..schema import Frozen
 SERVED = "served"
 PREDICTIONS = "predictions"
 
-GroupKind = Literal["all", "source", "reference", "findings"]
+GroupKind = Literal["all", "source", "modality", "body_part", "reference", "findings"]
 
 LABELS = {
     "rouge1": "ROUGE-1",
@@ -23,9 +23,11 @@ LABELS = {
     "harmonic_mean": "Harmonic mean",
     "omitted": "Omitted",
     "unsupported": "Unsupported",
+    "omitted_conditions": "Omitted conditions",
+    "unsupported_conditions": "Unsupported conditions",
     "length_ratio": "Length ratio",
 }
-HEADLINE = ("rouge1", "rouge2", "rougeL", "factual_f1", "omitted", "unsupported")
+HEADLINE = ("rouge1", "rouge2", "rougeL", "factual_f1", "omitted", "unsupported", "length_ratio")
 
 
 class Score(Frozen):
@@ -105,6 +107,7 @@ class Evaluation(Frozen):
     predictor: ClassifierScores | None = None
     router: ClassifierScores | None = None
     routes: dict[str, dict[str, int]] = Field(default_factory=dict)  # Source -> route -> reports.
+    refused: int = 0  # Reports that the model would not draft. They are scored as empty.
     warnings: tuple[str, ...] = ()
 
     def metric_names(self) -> list[str]:

@@ -9,6 +9,8 @@ from typing import Literal
 
 import numpy as np
 
+from ..evaluation.findings.matching import count_findings
+from ..evaluation.findings.reader import read_findings
 from ..evaluation.report.charts import bar_chart, column_chart
 from ..inference.clinical.observations import OBSERVATIONS, Labeler, binary
 from ..inference.clinical.words import words
@@ -18,8 +20,9 @@ from ..schema import Frozen
 SAMPLE_SIZE = 2000
 LEAST_REPORTS = 30
 LENGTH, VOCABULARY, UNKNOWN = "words in the findings", "unseen words", "unknown source"
+IMPRESSION_LENGTH = "words in the impression"
 # Drift is a change that is both this large and beyond chance. The level is strict
-# because 17 measures of each source are tested every week.
+# because 22 measures of each source are tested every week.
 _LEVEL = 0.001
 _LENGTH_DISTANCE, _VOCABULARY_RISE, _RATE_CHANGE, _UNKNOWN_RISE = 0.2, 0.05, 0.1, 0.15
 _ROUTED = 300  # The router is the slow part.
@@ -68,10 +71,28 @@ class Reference:
     trained: Sequence[Report]
     held_out: Sequence[Report]
 
-    def unseen_shares(self, reports: Sequence[Report]) -> list[float]:
-        known = {word for report in self.trained for word in words(report.findings)}
-        tokens = ([w for w in words(report.findings) if w.isalpha()] for report in reports)
+    def unseen_shares(self, reports: Sequence[Report], section: str = "findings") -> list[float]:
+        known = {word for report in self.trained for word in words(getattr(report, section))}
+        tokens = ([w for w in words(getattr(r, section)) if w.isalpha()] for r in reports)
         return [sum(word not in known for word in each) / max(len(each), 1) for each in tokens]
+
+
+def _copied_share(report: Report) -> float:
+    written = set(words(report.impression))
+    return len(written.intersection(words(report.findings))) / max(len(written), 1)
+
+
+def _concludes_undescribed(report: Report) -> float:
+    return float(count_findings(report.findings, "", report.impression).unsupported > 0)
+
+
+_IMPRESSION_RATES: dict[str, Callable[[Report], float]] = {
+    "impression's words that are in the findings": _copied_share,
+    "impressions that state a finding": lambda report: float(
+        bool(read_findings(report.impression))
+    ),
+    "impressions with an undescribed finding": _concludes_undescribed,
+}
 
 
 def sample(reports: Iterable[Report], size: int = SAMPLE_SIZE) -> list[Report]:
@@ -110,26 +131,33 @@ def source_drift(
         drifted = enough and large and p_value < _LEVEL
         return Shift(name=title, before=before, now=now, p_value=p_value, drifted=drifted)
 
+    def length_shift(title: str, both: Sequence[Sequence[int]]) -> Shift:
+        before, now = (float(np.mean(values)) for values in both)
+        test = ks_2samp(*both)
+        drifted = bool(enough and test.statistic >= _LENGTH_DISTANCE and test.pvalue < _LEVEL)
+        return Shift(name=title, before=before, now=now, p_value=test.pvalue, drifted=drifted)
+
     trained, held_out = (reference.trained, reports), (reference.held_out, reports)
     lengths = [[len(report.findings.split()) for report in each] for each in trained]
-    test = ks_2samp(*lengths)
+    impression_lengths = [[len(report.impression.split()) for report in each] for each in trained]
+    unseen = [reference.unseen_shares(each, "impression") for each in held_out]
     unknown = [[float(to == UNKNOWN_SOURCE) for to in route(each[:_ROUTED])] for each in held_out]
     flags = [
         np.array([binary(labels) for labels in labeler.label([r.findings for r in each])], float)
         for each in trained
     ]
     shifts = (
-        Shift(
-            name=LENGTH,
-            before=float(np.mean(lengths[0])),
-            now=float(np.mean(lengths[1])),
-            p_value=float(test.pvalue),
-            drifted=bool(enough and test.statistic >= _LENGTH_DISTANCE and test.pvalue < _LEVEL),
-        ),
+        length_shift(LENGTH, lengths),
         shift(
             VOCABULARY, list(map(reference.unseen_shares, held_out)), _VOCABULARY_RISE, rise=True
         ),
         shift(UNKNOWN, unknown, _UNKNOWN_RISE, rise=True),
+        length_shift(IMPRESSION_LENGTH, impression_lengths),
+        shift("unseen words in the impression", unseen, _VOCABULARY_RISE, rise=True),
+        *(
+            shift(title, [list(map(rate, each)) for each in trained], _RATE_CHANGE, rise=False)
+            for title, rate in _IMPRESSION_RATES.items()
+        ),
         *(
             shift(
                 observation, [each[:, column].tolist() for each in flags], _RATE_CHANGE, rise=False
@@ -176,13 +204,13 @@ def drift_page(drift: Drift) -> str:
         verdict = f"Drifted: {', '.join(each.drifted)}." if each.drifted else "No drift."
         if each.reports < LEAST_REPORTS:
             verdict = "Too few reports to tell."
-        rates = [shift for shift in each.shifts if shift.name != LENGTH]
+        rates = [shift for shift in each.shifts if shift.name not in (LENGTH, IMPRESSION_LENGTH)]
         parts += [
             f"<h2>{escape(each.source)}</h2><p><b>{escape(verdict)}</b> {each.reports:,} reports, ",
             f"compared with the source {escape(each.compared_with)}.</p>",
             column_chart(f"Share of reports, by {LENGTH}", each.length_bins, each.length_shares),
             bar_chart(
-                "Unseen words, reports of unknown source, and observations in the findings",
+                "Unseen words, unknown sources, impressions, and observations in the findings",
                 [f"{shift.name} (drifted)" if shift.drifted else shift.name for shift in rates],
                 {"training": [s.before for s in rates], "now": [s.now for s in rates]},
                 "{:.1%}".format,

@@ -32,14 +32,10 @@ def judge_of(store: Store, version: ModelRef) -> Judge:
     """The recorded verdict while it is about the same rivals; else the gate, as its run set it."""
 
     def judge(champion: ModelRef | None, anchor: ModelRef | None) -> Verdict:
-        entry = Ledger.read(store).last_verdict(version)
+        ledger = Ledger.read(store)
+        entry = ledger.last_verdict(version)
         kept = entry.verdict if entry else None
-        # A failure to load may have been the machine's, so it is tried again.
-        if (
-            kept
-            and (kept.baseline, kept.anchor) == (champion, anchor)
-            and LOADS not in (check.name for check in kept.failures)
-        ):
+        if kept and (kept.baseline, kept.anchor) == (champion, anchor) and _stands(kept, ledger):
             return kept
         say(f"Judging {version} against {champion or 'the constant baseline'}.")
         settings = gate_settings(store, version)
@@ -48,3 +44,14 @@ def judge_of(store: Store, version: ModelRef) -> Judge:
         return gate.judge(champion, anchor)
 
     return judge
+
+
+def _stands(verdict: Verdict, ledger: Ledger) -> bool:
+    state = ledger.state
+    return (
+        "anchors" in verdict.model_fields_set  # Else it is from the laxer gate of 0.3.0 or before.
+        and verdict.retired == state.retired
+        and all(state.anchors.get(name, ref) == ref for name, ref in verdict.anchors.items())
+        # A failure to load may have been the machine's, so it is tried again.
+        and LOADS not in (check.name for check in verdict.failures)
+    )

@@ -55,9 +55,9 @@ def promote(
 
     def choose(ledger: Ledger) -> Decision | None:
         if ledger.state.champion == candidate:
-            if not reset_anchor or ledger.state.anchor == candidate:
+            after = _anchored(ledger.state, candidate)
+            if not reset_anchor or after == ledger.state:
                 return None
-            after = ledger.state.model_copy(update={"anchor": candidate})
             return Decision(action="anchor", why=reason, model=candidate, state=after)
         verdict = verdict_against(ledger.state)
         if not verdict.passed and not force:
@@ -94,7 +94,8 @@ def rollback(
         if not force and must_retrain(store, target):
             raise RadsumError(f"{target} was not restored: {_EXCLUDED}. --force overrides this.")
         challenger = None if state.challenger == state.champion else state.challenger
-        after = earlier[-1].model_copy(update={"held": True, "challenger": challenger})
+        kept = {"held": True, "challenger": challenger, "retired": state.retired}
+        after = earlier[-1].model_copy(update=kept)
         return Decision(action="rollback", why=reason, model=target, forced=force, state=after)
 
     return commit(store, choose).state
@@ -155,9 +156,17 @@ def _judged(
     parts = tuple(ancestors(store, candidate))
     if action == "promoted":
         fetch(store, candidate)
-        best = reset_anchor or state.anchor is None or (verdict.best and verdict.passed)
-        anchor = candidate if best else state.anchor
-        state = state.model_copy(update={"champion": candidate, "parts": parts, "anchor": anchor})
+        won = [name for name in verdict.best_on if verdict.passed or name not in verdict.anchors]
+        state = state.model_copy(
+            update={
+                "champion": candidate,
+                "parts": parts,
+                "anchors": verdict.anchors | dict.fromkeys(won, candidate),
+                "retired": tuple(name for name in state.retired if name not in won),
+            }
+        )
+        if reset_anchor or state.anchor is None or (verdict.best and verdict.passed):
+            state = _anchored(state, candidate)
     if action != "rejected":
         state = state.model_copy(update={"challenger": candidate})
     elif state.challenger == candidate:
@@ -178,6 +187,12 @@ def _judged(
         forced=action == "promoted" and not verdict.passed,
         records={str(ref): record_digest(store, ref) for ref in (candidate, *parts)},
         state=state,
+    )
+
+
+def _anchored(state: State, model: ModelRef) -> State:
+    return state.model_copy(
+        update={"anchor": model, "anchors": dict.fromkeys(state.anchors, model)}
     )
 
 

@@ -30,6 +30,7 @@ Action = Literal[
     "anchor",
     "exclude",
     "withdraw",
+    "retire",
 ]
 
 
@@ -37,7 +38,9 @@ class State(Frozen):
     champion: ModelRef | None = None
     parts: tuple[ModelRef, ...] = ()  # The champion's, and their parents.
     challenger: ModelRef | None = None
-    anchor: ModelRef | None = None
+    anchor: ModelRef | None = None  # The last champion that was the best on every source.
+    anchors: dict[str, ModelRef] = {}  # noqa: RUF012  The best so far on each served source.
+    retired: tuple[str, ...] = ()  # Sources that candidates no longer answer for.
     held: bool = False
 
     def champions(self) -> dict[str, ModelRef]:
@@ -52,6 +55,7 @@ class Decision(Frozen):
     verdict: Verdict | None = None
     forced: bool = False
     records: dict[str, str] = {}  # noqa: RUF012  The digest of each model's record.json.
+    source: str = ""  # The one that is retired.
     people: tuple[Person, ...] = ()  # Excluded, or no longer.
     state: State  # After this decision.
 
@@ -70,6 +74,7 @@ class Entry(Decision):
             "anchor": "made anchor",
             "rollback": "rolled back to",
             "withdraw": "withdraw exclusion",
+            "retire": f"retired the source {self.source}",
         }
         return named.get(self.action, self.action) + " by force" * self.forced
 

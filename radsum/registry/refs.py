@@ -50,6 +50,10 @@ class Verdict(Frozen):
     passed: bool
     anchor: ModelRef | None = None
     best: bool = False  # Better than the anchor, which it replaces if it is promoted.
+    anchors: dict[str, ModelRef] = {}  # noqa: RUF012  Of each source that was being served.
+    best_on: tuple[str, ...] = ()  # The sources on which it beats the anchor, or that have none.
+    retired: tuple[str, ...] = ()  # The sources that it did not have to answer for.
+    notes: tuple[str, ...] = ()  # What a person should know, such as what could not be judged.
 
     @property
     def failures(self) -> list[Check]:

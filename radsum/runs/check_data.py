@@ -9,8 +9,8 @@ from ..data.snapshot import take_snapshot
 from ..data.validation.quality import Quality
 from ..monitoring.champion_drift import champion_drift
 from ..monitoring.drift import Drift, drift_page
+from ..registry.exclusions import exclusion_filter
 from ..registry.models import champion
-from ..registry.patients import Patients
 from ..registry.store import Store
 from ..schema import Frozen
 from ..storage.workspace import disk_errors, home_folder
@@ -25,7 +25,7 @@ class DataCheck(Frozen):
 def check_data(settings: DataSettings, plot: Path | None = None) -> DataCheck:
     files = {path: list_files(path) for path in input_paths(settings)}
     store = Store.open()
-    with take_snapshot(settings, files, Patients(store.workspace).exclusion_filter()) as snapshot:
+    with take_snapshot(settings, files, exclusion_filter(store)) as snapshot:
         current = champion(store)
         if current is None:
             return DataCheck(quality=snapshot.quality)

@@ -13,7 +13,7 @@ from ..evaluation.report.page import render_page
 from ..evaluation.results import SERVED
 from ..evaluation.summary import EvaluationSummary
 from ..inference.bundle import load_bundle
-from ..promotion.gate.data import keep_test_impressions, load_tests, load_training
+from ..promotion.gate.data import keep_test_drafts, load_tests, load_training
 from ..registry.models import fetch
 from ..registry.refs import Candidate
 from ..runs.run import Run, Step, run_step
@@ -35,7 +35,7 @@ def evaluate(run: Run, dataset: Dataset, candidate: Candidate) -> EvaluationSumm
         tests = load_tests(workspace, dataset)
         model = load_bundle(fetch(step.store, candidate))
         drafts = decode(model, tests.reports, "Test reports")
-        keep_test_impressions(workspace, candidate, dataset, [each.impression for each in drafts])
+        keep_test_drafts(workspace, candidate, dataset, drafts)
         crossed = decode_across(model, tests.reports, tests.sources, drafts, settings.cross_reports)
         del model  # Frees its memory for the scoring models.
 

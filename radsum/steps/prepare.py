@@ -4,20 +4,27 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain, filterfalse
 
 from .. import progress
 from ..data.corpus import HeldOut, corpus_documents
-from ..data.dataset import Dataset, SourceSplits, Split
+from ..data.dataset import Dataset, SourceSplits, Split, load_split
 from ..data.intake import PARTS
 from ..data.locations import files_digest, list_files
 from ..data.preflight import input_paths
 from ..data.settings import DataSettings, RetrainSettings
 from ..data.snapshot import Files, IsExcluded, Snapshot, store_lines, take_snapshot
+from ..data.validation.losses import lost_reports
 from ..errors import InputError
 from ..monitoring.champion_drift import champion_drift
 from ..monitoring.drift import Drift, drift_page
+from ..promotion.gate.cases import team_cases
+from ..promotion.gate.settings import PromotionSettings
+from ..promotion.gate.sources import left_out_advice, served_sources
+from ..registry.exclusions import exclusion_filter
+from ..registry.ledger import Ledger
 from ..registry.models import champion, dataset_of, must_retrain
-from ..registry.patients import CorpusIndex, Patients
+from ..registry.patients import CorpusIndex
 from ..runs.run import Run, Step, run_step
 
 
@@ -37,17 +44,21 @@ def prepare(run: Run) -> Dataset:
         inputs={name: files_digest(files[path]) for name, path in named.items()},
         code=[__name__],
         result=Dataset,
-        work=lambda step: _prepare(step, settings, files),
+        work=lambda step: _prepare(step, settings, run.settings.promotion, files),
         reuse=False,  # The champion and the exclusion list may have changed.
     )
 
 
-def _prepare(step: Step, settings: DataSettings, files: Files) -> Dataset:
+def _prepare(
+    step: Step, settings: DataSettings, promotion: PromotionSettings, files: Files
+) -> Dataset:
+    team_cases(promotion.cases)  # A faulty file is found before any training.
     store = step.store
-    is_excluded = Patients(store.workspace).exclusion_filter()
+    is_excluded = exclusion_filter(store)
     current = champion(store)
-    with take_snapshot(settings, files, is_excluded) as snapshot:
+    with take_snapshot(settings, files, is_excluded, promotion.data_checks) as snapshot:
         _record_quality(step, snapshot)
+        _check_served(step, snapshot, is_excluded, promotion.data_checks.max_lost_reports)
         sources = snapshot.store(store.workspace, step.scratch)
         corpus = tuple(_store_corpus(step, snapshot, files, is_excluded))
         drift = champion_drift(store, current, snapshot) if current else None
@@ -100,6 +111,36 @@ def _record_quality(step: Step, snapshot: Snapshot) -> None:
         progress.say(line)
     if quality.stops:
         raise InputError("\n".join(quality.stops))
+
+
+def _check_served(step: Step, snapshot: Snapshot, is_excluded: IsExcluded, most: int) -> None:
+    """Stops where a served source has shrunk, and says which ones this run leaves out."""
+    stops = []
+    served = served_sources(step.store, Ledger.read(step.store), snapshot.sources)
+    for name, (splits, _) in served.items():
+        if name not in snapshot.sources:
+            progress.say(
+                f"Warning: the source {name} is left out, but the candidate will be judged on it. "
+                f"{left_out_advice(name)}"
+            )
+            continue
+        parts = (splits.train, splits.validation, splits.test)
+        earlier = chain.from_iterable(load_split(step.workspace, each) for each in parts)
+        lost = lost_reports(
+            filterfalse(is_excluded, earlier), snapshot.sources[name], snapshot.settings.window_days
+        )
+        had = sum(each.count for each in parts)
+        loss = f"{name}: it has lost {lost:,} of the {had:,} reports that the champion had."
+        if lost > most:
+            stops.append(
+                f"{loss} Look for an export that was emptied, cut short or removed, and restore "
+                f"it. If the loss is meant, set promotion.data_checks.max_lost_reports={lost} "
+                "until the next promotion."
+            )
+        elif lost:
+            progress.say(f"Warning: {loss}")
+    if stops:
+        raise InputError("\n".join(stops))
 
 
 def _store_corpus(

@@ -34,6 +34,13 @@ def test_more_of_the_same_is_no_drift(seed):
         (lambda r: {"findings": r.findings.replace("s ", "zqx ")}, drift.VOCABULARY),
         (lambda r: {"background": "Foreign."}, drift.UNKNOWN),
         (lambda r: {"findings": f"{r.findings} Pneumothorax."}, "Pneumothorax"),
+        (lambda r: {"impression": f"{r.impression} " * 3}, drift.IMPRESSION_LENGTH),
+        (lambda r: {"impression": "Zqx normal."}, "unseen words in the impression"),
+        (lambda r: {"impression": "No active disease."}, "impressions that state a finding"),
+        (
+            lambda r: {"impression": NEW[NEW.index(r) - 1].impression},
+            "impressions with an undescribed finding",
+        ),
     ],
 )
 def test_each_kind_of_change_is_found(change, expected):

@@ -144,3 +144,38 @@ def test_charts_keep_text_as_text_and_bars_inside_the_frame(chart, values):
     for bar in svg.iter("rect"):
         for start, size, end in zip("xy", ("width", "height"), frame, strict=True):
             assert 0 <= float(bar.get(start)) <= end - float(bar.get(size))
+
+
+def test_a_modality_or_body_part_is_shown_only_if_patients_share_it_and_it_names_nobody():
+    parts = ["Knee"] * 6 + ["KNEE "] * 6 + [f"hip {MARKER}"] * 10 + ["hand"] * 14 + ["foot"] * 4
+    reports = [
+        replace(
+            r,
+            body_part=part,
+            modality="XR" if n % 4 else "",
+            patient_id="p" if part == "hand" else "",
+        )
+        for n, (r, part) in enumerate(zip(REPORTS, parts, strict=True))
+    ]
+    found = assess_predictions(Scorer(RuleLabeler()), Benchmark(reports, ["a"] * 40), [""] * 40)
+    assert {
+        (g.kind, g.name): g.reports for g in found.groups if g.kind not in ("all", "reference")
+    } == {
+        ("modality", "xr"): 30,
+        ("modality", "other"): 10,
+        ("body_part", "knee"): 12,
+        ("body_part", "other"): 28,
+    }
+
+
+def test_a_refusal_is_scored_as_an_empty_draft_and_counted():
+    class Refusing(Scripted):
+        def trace(self, reports, source=None):
+            rows = super().trace(reports, source)
+            del rows[0]["source"]
+            return [rows[0] | {"impression": "", "error": "no readable finding"}, *rows[1:]]
+
+    drafts = decode(Refusing(), REPORTS, "Reports")
+    found = assess_model(Scorer(RuleLabeler()), Benchmark(REPORTS, SOURCES), drafts)
+    assert (found.refused, found.metrics()["rougeL"]) == (1, 39 / 40)
+    assert "refused 1 of" in render_page(found, "Refusals")

@@ -1,5 +1,5 @@
 from radsum.evaluation.baselines import by_source, constant, nearest, seen
-from radsum.evaluation.overlap import trained_rows
+from radsum.evaluation.overlap import overlap
 from radsum.report import Report
 
 
@@ -50,4 +50,16 @@ def test_a_report_is_trained_on_by_its_patient_or_its_id_with_its_findings():
         Report("1", "Another site's report."),
         Report("3", "New.", patient_id="p"),
     ]
-    assert trained_rows(asked, training) == {0, 3}
+    assert overlap(asked, training).trained == {0, 3}
+
+
+def test_a_twin_is_told_from_a_template():
+    rare, usual, stock = (
+        "A 9 mm nodule. Heart normal.",
+        "Lungs clear. Heart normal.",
+        "All is well.",
+    )
+    texts = [rare, usual, "Lungs clear. Old fracture.", stock, stock, stock]
+    training = [Report(f"t{row}", text) for row, text in enumerate(texts)]
+    asked = [Report("1", rare.upper()), Report("2", usual), Report("3", stock), Report("4", "New.")]
+    assert overlap(asked, training) == (set(), {0})

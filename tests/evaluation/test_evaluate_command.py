@@ -27,7 +27,7 @@ def run(tmp_path, monkeypatch):
 
 def test_predictions_are_scored_with_no_registry(run, tmp_path):
     result = run("--predictions", "predictions.jsonl", "--html", "page.html", *QUICK)
-    assert "ROUGE-L        1.000        1.000 to 1.000" in result.stdout
+    assert "ROUGE-L 1.000 1.000 to 1.000" in " ".join(result.stdout.split())
     assert MARKER not in result.output + (tmp_path / "page.html").read_text()
     assert not (tmp_path / "home").exists()
 

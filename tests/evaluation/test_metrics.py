@@ -63,10 +63,11 @@ def test_the_harmonic_mean_is_of_the_scores_that_its_signature_names():
         ("Clear lungs.", "Normal.", "Endotracheal tube.", None, 1),
     ],
 )
-def test_omitted_and_unsupported(findings, reference, output, omitted, unsupported):
+def test_omitted_and_unsupported_conditions(findings, reference, output, omitted, unsupported):
     background = "Suspected pleural effusion."
     found = score([Report("1", findings, background, reference)], [output])
-    rates = [None if np.isnan(found[name]) else found[name] for name in ("omitted", "unsupported")]
+    names = ("omitted_conditions", "unsupported_conditions")
+    rates = [None if np.isnan(found[name]) else found[name] for name in names]
     assert rates == [omitted, unsupported]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from registry_kit import FULL_SIZE, assert_champion_is
 from scripted import load_in_this_process
-from sites import write_reports
+from sites import TINY_CASES, write_reports
 
 from radsum import api
 from radsum.data.sample.reports import sample_reports
@@ -28,7 +28,7 @@ from radsum.storage.workspace import home_path
 
 def retrain(config):
     """A one-source run's steps, in this process."""
-    run = start_run(RunSettings.model_validate(config))
+    run = start_run(RunSettings.model_validate({"promotion": TINY_CASES} | config))
     dataset = prepare(run)
     summarizer, predictor = train_base(run, dataset, None), train_predictor(run, dataset)
     candidate = assemble(
@@ -56,7 +56,7 @@ def test_another_seed_passes_and_training_on_the_test_reports_does_not(
 
     leaked = retrain(config | {"summarizer": summarizer | {"epochs": 1, "fit_on": "all"}})
     check = leaked.verdict.failures[0]
-    assert (check.name, check.numbers) == ("not trained on test reports", {"trained_on": 130})
+    assert (check.name, check.numbers["trained_on"]) == ("not trained on test reports", 130)
     assert_champion_is(store, second.candidate)
 
 

@@ -42,7 +42,9 @@ def scores(sums: Statistics) -> dict[str, Values]:
     return found | {
         "omitted": omitted_rate(sums),
         "unsupported": unsupported_rate(sums),
-        "length_ratio": ratio(sums["output_words"], sums["reference_words"]),
+        "omitted_conditions": omitted_conditions(sums),
+        "unsupported_conditions": unsupported_conditions(sums),
+        "length_ratio": length_ratio(sums),
     }
 
 
@@ -50,11 +52,23 @@ def mean_rouge(sums: Statistics, name: str) -> Values:
     return ratio(sums["rouge"][..., ROUGES.index(name)], sums["reports"])
 
 
-def omitted_rate(sums: Statistics, conditions: Sequence[str] = CONDITIONS) -> Values:
-    return ratio(count(sums, "omitted", conditions), count(sums, "expected", conditions))
+def length_ratio(sums: Statistics) -> Values:
+    return ratio(sums["output_words"], sums["reference_words"])
+
+
+def omitted_rate(sums: Statistics) -> Values:
+    return ratio(sums["omitted_findings"], sums["expected_findings"])
 
 
 def unsupported_rate(sums: Statistics) -> Values:
+    return ratio(sums["unsupported_findings"], sums["stated_findings"])
+
+
+def omitted_conditions(sums: Statistics, conditions: Sequence[str] = CONDITIONS) -> Values:
+    return ratio(count(sums, "omitted", conditions), count(sums, "expected", conditions))
+
+
+def unsupported_conditions(sums: Statistics) -> Values:
     return ratio(count(sums, "unsupported", CONDITIONS), count(sums, "stated", CONDITIONS))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from ...inference.clinical.observations import Labeler
 from ...inference.clinical.words import words
 from ...report import Report
+from ..findings import matching
 from ..settings import BertScoreSettings, EvaluationSettings
 from . import bleu, rouge
 from .bertscore import BertScore
@@ -17,6 +19,7 @@ from .radgraph import RadGraph
 from .scores import Statistics, harmonic_members
 
 WITHOUT_MODELS = EvaluationSettings(bertscore=BertScoreSettings(enabled=False))
+_FINDINGS = [f"{kind}_findings" for kind in matching.FindingCounts._fields]
 
 
 class Scorer:
@@ -44,6 +47,7 @@ class Scorer:
             "rouge": rouge.SIGNATURE,
             "bleu": bleu.signature(),
             **{name: model.signature for name, model in self._models.items()},
+            "findings": matching.SIGNATURE,
             "factual": f"labeler:{self.labeler_name}|uncertain:positive",
             "harmonic_mean": "of:" + ",".join(harmonic_members(self._models)),
         }
@@ -65,11 +69,17 @@ class Scorer:
             for name, outputs in systems.items()
         }
         wording = self._wording(list(distinct))
+        counted = cache(matching.count_findings)
         statistics: dict[str, Statistics] = {}
         for name, outputs in systems.items():
             written = self.flags(outputs)
+            counts = [
+                counted(report.findings, report.impression, output)
+                for report, output in zip(reports, outputs, strict=True)
+            ]
             statistics[name] = {
                 **select(wording, rows[name]),
+                **dict(zip(_FINDINGS, np.array(counts).T, strict=True)),
                 **agreement(wanted, written),
                 **faithfulness(findings, wanted, written),
             }

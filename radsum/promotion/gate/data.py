@@ -1,21 +1,32 @@
-"""What the gate reads: test reports, what a model trained on, and its kept impressions."""
+"""What the gate reads: test reports, what a model trained on, and its kept outputs."""
 
 import json
 from collections.abc import Callable, Sequence
-from functools import cache, partial
-from itertools import chain
+from functools import cache
+from itertools import chain, islice
+from typing import Any, Literal
 
-from ...data.dataset import Dataset, Split, load_split
+from ...data.dataset import Dataset, Split, load_split, report_fields
 from ...evaluation.assess import Benchmark
-from ...evaluation.decoding import decode
-from ...evaluation.overlap import trained_rows
+from ...evaluation.decoding import Draft, decode
+from ...evaluation.overlap import Overlap, overlap
 from ...inference.bundle import load_bundle
+from ...inference.clinical.observations import OBSERVATIONS
 from ...registry.models import fetch, trained_on
 from ...registry.refs import Candidate, ModelRef
 from ...registry.reuse import OUTPUTS
 from ...registry.store import Store
 from ...report import Report
+from ...storage.digests import json_digest
 from ...storage.workspace import Workspace
+
+Field = Literal["impression", "beam", "summarizer", "predicted"]
+_FIELDS: dict[Field, Callable[[Draft], Any]] = {
+    "impression": lambda draft: draft.impression,
+    "beam": lambda draft: draft.stages["beam"],
+    "summarizer": lambda draft: draft.summarizer,
+    "predicted": lambda draft: [draft.predicted[name] for name in OBSERVATIONS],
+}
 
 
 def load_tests(workspace: Workspace, dataset: Dataset) -> Benchmark:
@@ -41,56 +52,73 @@ def recent_flags(workspace: Workspace, dataset: Dataset, tests: Benchmark) -> li
     return [row in recent for row in zip(tests.sources, tests.reports, strict=True)]
 
 
-def rows_trained_on(store: Store, model: ModelRef, reports: Sequence[Report]) -> set[int]:
-    splits = dict.fromkeys(trained_on(store, model))
-    training = chain.from_iterable(load_split(store.workspace, split) for split in splits)
-    return trained_rows(reports, training)
+def only(dataset: Dataset, source: str) -> Dataset:
+    return dataset.model_copy(update={"sources": {source: dataset.sources[source]}})
 
 
-def keep_test_impressions(
-    workspace: Workspace, model: Candidate, dataset: Dataset, impressions: Sequence[str]
+def overlap_with_training(store: Store, model: ModelRef, reports: Sequence[Report]) -> Overlap:
+    splits = trained_on(store, model)
+    return overlap(reports, chain.from_iterable(load_split(store.workspace, s) for s in splits))
+
+
+def keep_test_drafts(
+    workspace: Workspace, model: Candidate, dataset: Dataset, drafts: Sequence[Draft]
 ) -> None:
-    """Spare the gate from decoding again. `impressions` are in the order of `load_tests`."""
-    start = 0
+    """Spare the gate from decoding again. `drafts` are in the order of `load_tests`."""
+    rest = iter(drafts)
     for splits in dataset.sources.values():
-        end = start + splits.test.count
-        _keep(workspace, _key(model, splits.test.digest), impressions[start:end])
-        start = end
+        _keep_drafts(workspace, model, splits.test, list(islice(rest, splits.test.count)))
 
 
 def impressions_on_tests(store: Store, model: ModelRef, dataset: Dataset) -> list[str]:
-    """The model's impressions in the order of `load_tests`. Only what is not kept is decoded."""
-    bundle = cache(lambda: load_bundle(fetch(store, model)))
+    return outputs_on_tests(store, model, dataset, "impression")
 
-    def write(source: str, split: Split) -> list[str]:
-        reports = list(load_split(store.workspace, split))
-        drafts = decode(bundle(), reports, f"Version {model.version} on {source}")
-        return [draft.impression for draft in drafts]
 
-    return [
-        impression
-        for source, splits in dataset.sources.items()
-        for impression in kept_or_written(
-            store.workspace, model, splits.test.digest, partial(write, source, splits.test)
-        )
-    ]
+def outputs_on_tests(store: Store, model: ModelRef, dataset: Dataset, field: Field) -> list[Any]:
+    """In the order of `load_tests`. Only what is not kept is decoded."""
+    workspace, bundle = store.workspace, cache(lambda: load_bundle(fetch(store, model)))
+    outputs = []
+    for source, splits in dataset.sources.items():
+        key = _key(model, splits.test.digest, field)
+        if not workspace.exists(key):
+            reports = list(load_split(workspace, splits.test))
+            drafts = decode(bundle(), reports, f"Version {model.version} on {source}")
+            _keep_drafts(workspace, model, splits.test, drafts)
+        outputs += json.loads(workspace.read(key))
+    return outputs
+
+
+def forced_beams(
+    store: Store, model: ModelRef, summarizer: str, reports: Sequence[Report]
+) -> list[str]:
+    """One summarizer's best beams, whatever the router would choose."""
+
+    def write() -> list[str]:
+        bundle, label = load_bundle(fetch(store, model)), f"Summarizer {summarizer}"
+        return list(map(_FIELDS["beam"], decode(bundle, reports, label, summarizer)))
+
+    inputs = json_digest([summarizer, *map(report_fields, reports)])
+    return kept_or_written(store.workspace, model, inputs, write)
 
 
 def kept_or_written(
-    workspace: Workspace, model: ModelRef, inputs: str, write: Callable[[], list[str]]
-) -> list[str]:
-    """A model's impressions for the inputs that have this digest."""
-    key = _key(model, inputs)
-    if workspace.exists(key):
-        return list(json.loads(workspace.read(key)))
-    impressions = write()
-    _keep(workspace, key, impressions)
-    return impressions
+    workspace: Workspace, model: ModelRef, inputs: str, write: Callable[[], list[Any]]
+) -> list[Any]:
+    """A model's outputs for the inputs that have this digest."""
+    key = _key(model, inputs, "impression")
+    if not workspace.exists(key):
+        workspace.write(key, json.dumps(write()).encode())
+    return list(json.loads(workspace.read(key)))
 
 
-def _keep(workspace: Workspace, key: str, impressions: Sequence[str]) -> None:
-    workspace.write(key, json.dumps(impressions).encode())
+def _keep_drafts(
+    workspace: Workspace, model: ModelRef | Candidate, split: Split, drafts: Sequence[Draft]
+) -> None:
+    for field, value_of in _FIELDS.items():
+        values = json.dumps(list(map(value_of, drafts)))
+        workspace.write(_key(model, split.digest, field), values.encode())
 
 
-def _key(model: ModelRef | Candidate, inputs: str) -> str:
-    return f"{OUTPUTS}{model.digest}/v1-{inputs}.json"
+def _key(model: ModelRef | Candidate, inputs: str, field: Field) -> str:
+    suffix = "" if field == "impression" else f"-{field}"
+    return f"{OUTPUTS}{model.digest}/v1-{inputs}{suffix}.json"

@@ -11,7 +11,7 @@ def answer(request: dict[str, Any]) -> dict[str, object]:
 
     try:
         drafts = mlflow.pyfunc.load_model(request["uri"]).predict(request["rows"])
-        return {"impressions": [draft["impression"] for draft in drafts]}
+        return {"impressions": [None if "error" in d else d["impression"] for d in drafts]}
     except Exception as error:
         return {"error": type(error).__name__}
 

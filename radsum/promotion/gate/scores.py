@@ -1,14 +1,12 @@
-"""The gate's statistics: is a candidate no worse than another model, beyond a margin?"""
+"""Is a candidate no worse than the champion or the anchor, on every group of reports?"""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from math import sqrt
 
 import numpy as np
 
 from ...evaluation.baselines import rows_by
-from ...evaluation.metrics.bootstrap import quantile, resample
 from ...evaluation.metrics.conditions import CONDITIONS
 from ...evaluation.metrics.scores import (
     FACTUAL,
@@ -16,140 +14,155 @@ from ...evaluation.metrics.scores import (
     Statistics,
     Values,
     count,
+    length_ratio,
     macro_f1,
     mean_rouge,
+    omitted_conditions,
     omitted_rate,
     totals,
+    unsupported_conditions,
     unsupported_rate,
 )
 from ...evaluation.metrics.statistics import select
 from ...evaluation.results import LABELS
+from ...evaluation.studies import study_groups
 from ...inference.clinical.observations import NO_FINDING
 from ...registry.refs import Check
+from ...report import Report
+from .compare import ALL, LEAST_REPORTS, Comparison, Measure
 from .settings import PromotionSettings
 
-_ALL = "all reports"
+_LONGER = 0.25  # Of the references' length, that a candidate may add to its rival's.
+_BREVITY = 0.15  # The omissions that it may add by being a whole reference's length shorter.
+_BANKED = 0.25  # Of its gain in ROUGE-L, that a new anchor may lose on a clinical score.
 
 
 @dataclass(frozen=True)
-class Pair:
-    """Two models' statistics on the same reports, with each report's source and recency."""
+class Group:
+    """Some of the test reports, judged on their own."""
 
-    candidate: Statistics
-    rival: Statistics
-    sources: Sequence[str]
-    recent: Sequence[bool]
-
-
-@dataclass(frozen=True)
-class _Measure:
     name: str
-    score: Callable[[Statistics], Values]
-    cases: int
-    margin_at_100: float
-    sign: int = 1  # -1 where less is better.
+    rows: Sequence[int]
+    strict: bool = False
+    brief: bool = False  # Judged on fewer scores, since there may be dozens like it.
 
 
-def no_worse(pair: Pair, rival: str, settings: PromotionSettings) -> list[Check]:
-    """One check for each score on each slice of the reports, and one that says what was pooled."""
-    slices, notes = _slices(pair, settings.min_source_reports)
-    checks = []
-    for place, rows in slices.items():
-        both = [select(pair.candidate, rows), select(pair.rival, rows)]
-        sums, resampled = list(map(totals, both)), resample(both, settings.resamples)
-        least = 1 if place == _ALL else settings.min_conditions
-        measures = list(_wording_measures(len(rows), settings))
-        for measure in _clinical_measures(sums, settings):
-            if measure.cases >= least:
-                measures.append(measure)
-            else:
-                notes.append(f"{measure.name} on {place} has too few conditions to judge alone")
-        if place == _ALL:
-            measures += _omission_measures(sums[0], settings)
-        checks += [
-            _check(f"{each.name} on {place}, against the {rival}", each, sums, resampled, settings)
-            for each in measures
-        ]
-    if notes:
-        checks.append(
-            Check(name=f"pooling, against the {rival}", passed=True, detail="; ".join(notes))
+@dataclass(frozen=True)
+class Groups:
+    judged: list[Group]
+    too_small: list[str] = field(default_factory=list)  # Each with its count.
+
+
+def group_reports(
+    reports: Sequence[Report],
+    sources: Sequence[str],
+    recent: Sequence[bool],
+    left_out: Container[str],
+    settings: PromotionSettings,
+) -> Groups:
+    least, by_source = settings.min_source_reports, rows_by(sources)
+    groups = Groups([Group(ALL, range(len(reports)), strict=True)])
+
+    def add(group: Group, fewest: int) -> None:
+        if len(group.rows) < fewest:
+            groups.too_small.append(f"{group.name} ({len(group.rows)})")
+        elif len(group.rows) < len(reports):
+            groups.judged.append(group)
+
+    for name, rows in by_source.items():
+        add(Group(source_group(name), rows, strict=name in left_out), LEAST_REPORTS)
+    small = [name for name, rows in by_source.items() if len(rows) < least]
+    if len(small) > 1:
+        pooled = [row for name in small for row in by_source[name]]
+        add(Group(f"small sources ({', '.join(small)})", pooled), least)
+    if any(recent):
+        add(Group("recent reports", np.flatnonzero(recent).tolist()), least)
+    for kind, names in study_groups(reports).items():
+        for name, rows in rows_by(names).items():
+            add(Group(f"{kind.replace('_', ' ')} {name}", rows, brief=True), least)
+    return groups
+
+
+def source_group(source: str) -> str:
+    return f"source {source}"
+
+
+def no_worse(
+    both: Sequence[Statistics], group: Group, rival: str, settings: PromotionSettings
+) -> list[Check]:
+    """One check for each score that the group has enough cases of."""
+    compared = Comparison(both, group.rows, settings)
+    sums, whole = compared.sums, group.name == ALL
+    measures = [compared.rouge(name) for name in (ROUGES[-1:] if group.brief else ROUGES)]
+    measures.append(Measure("Length", _excess_length, compared.reports, 0, -1, _LONGER))
+    least = 1 if whole else settings.min_source_reports
+    measures += [each for each in finding_measures(sums, settings) if each.cases >= least]
+    if not group.brief:
+        least = 1 if whole else settings.min_conditions
+        measures += [each for each in _condition_measures(sums, settings) if each.cases >= least]
+    if whole:
+        measures += _omission_measures(sums, settings)
+    return [
+        compared.check(
+            f"{each.name} on {group.name}, against the {rival}",
+            each,
+            strict=group.strict and bool(each.margin_at_100),
         )
-    return checks
+        for each in measures
+    ]
 
 
-def beats_constant(
-    candidate: Statistics, constant: Statistics, settings: PromotionSettings
-) -> Check:
-    rouge_l = partial(mean_rouge, name="rougeL")
-    ours, theirs = (float(rouge_l(totals(each))) for each in (candidate, constant))
-    first, second = map(rouge_l, resample([candidate, constant], settings.resamples))
-    bound = quantile(first - second, 1 - settings.confidence)
-    return Check(
-        name="beats the constant baseline",
-        passed=bound > settings.baseline_lead,
-        detail=f"ROUGE-L {ours:.3f} against {theirs:.3f}; the lead is at least {bound:.3f}, "
-        f"and must exceed {settings.baseline_lead:g}",
-        numbers={"candidate": ours, "rival": theirs, "least_lead": bound},
+def improves(both: Sequence[Statistics], rows: Sequence[int], settings: PromotionSettings) -> bool:
+    """A higher ROUGE-L, and next to no clinical loss, so that new anchors can't bank losses."""
+    sums = [totals(select(each, rows)) for each in both]
+    gain = float(mean_rouge(sums[0], "rougeL") - mean_rouge(sums[1], "rougeL"))
+    clinical = (*finding_measures(sums, settings), *_condition_measures(sums, settings))
+    return gain > 0 and all(
+        each.loss(sums) <= max(_BANKED * gain, each.allowance)
+        for each in clinical
+        if each.cases >= settings.min_source_reports
     )
 
 
-def improves(pair: Pair, settings: PromotionSettings) -> bool:
-    """A higher ROUGE-L and no clinical score worse, so a new anchor never banks a loss."""
-    ours, theirs = totals(pair.candidate), totals(pair.rival)
-    return bool(mean_rouge(ours, "rougeL") > mean_rouge(theirs, "rougeL")) and all(
-        _loss(measure, [ours, theirs]) <= 0
-        for measure in _clinical_measures([ours, theirs], settings)
-    )
+def finding_measures(sums: Sequence[Statistics], settings: PromotionSettings) -> list[Measure]:
+    margins, expected = settings.margins, int(sums[0]["expected_findings"])
+    stated = max(int(each["stated_findings"]) for each in sums)
+    return [
+        Measure(LABELS["omitted"], omitted_rate, expected, margins.omitted, -1, _brevity(sums)),
+        Measure(LABELS["unsupported"], unsupported_rate, stated, margins.unsupported, -1),
+    ]
 
 
-def _slices(pair: Pair, least: int) -> tuple[Mapping[str, Sequence[int]], list[str]]:
-    by_source = rows_by(pair.sources)
-    small = [source for source, rows in by_source.items() if len(rows) < least]
-    wanted = {f"source {name}": rows for name, rows in by_source.items() if name not in small}
-    notes = []
-    if small:
-        pool = f"small sources ({', '.join(small)})"
-        wanted[pool] = [row for name in small for row in by_source[name]]
-        notes.append(f"sources with fewer than {least} reports are pooled as {pool}")
-    if any(pair.recent):
-        wanted["recent reports"] = np.flatnonzero(pair.recent).tolist()
-    slices: dict[str, Sequence[int]] = {_ALL: range(len(pair.sources))}
-    for place, rows in wanted.items():
-        if len(rows) < least:
-            notes.append(f"{place} are only {len(rows)}, and count only among {_ALL}")
-        elif len(rows) < len(pair.sources):
-            slices[place] = rows
-    return slices, notes
-
-
-def _wording_measures(reports: int, settings: PromotionSettings) -> Iterator[_Measure]:
-    for name in ROUGES:
-        yield _Measure(
-            LABELS[name], partial(mean_rouge, name=name), reports, settings.margins.rouge
-        )
-
-
-def _clinical_measures(
-    sums: Sequence[Statistics], settings: PromotionSettings
-) -> Iterator[_Measure]:
+def _condition_measures(sums: Sequence[Statistics], settings: PromotionSettings) -> list[Measure]:
     margins, ours = settings.margins, sums[0]
     classes = _pooled(ours, "in_reference", FACTUAL, settings.min_conditions)
     named = int(count(ours, "in_reference", [name for name in FACTUAL if name != NO_FINDING]))
-    expected = int(count(ours, "expected", CONDITIONS))
     stated = max(int(count(each, "stated", CONDITIONS)) for each in sums)
-    yield _Measure("Factual F1", partial(macro_f1, classes=classes), named, margins.factual_f1)
-    yield _Measure("Omitted", omitted_rate, expected, margins.omitted, -1)
-    yield _Measure("Unsupported", unsupported_rate, stated, margins.unsupported, -1)
+    unsupported = LABELS["unsupported_conditions"]
+    return [
+        Measure("Factual F1", partial(macro_f1, classes=classes), named, margins.factual_f1),
+        _omitted(LABELS["omitted_conditions"], CONDITIONS, sums, settings),
+        Measure(unsupported, unsupported_conditions, stated, margins.unsupported, -1),
+    ]
 
 
-def _omission_measures(sums: Statistics, settings: PromotionSettings) -> Iterator[_Measure]:
+def _omission_measures(
+    sums: Sequence[Statistics], settings: PromotionSettings
+) -> Iterator[Measure]:
     """A model that drops one condition must not hide behind the commoner ones."""
-    classes = _pooled(sums, "expected", CONDITIONS, settings.min_conditions)
+    classes = _pooled(sums[0], "expected", CONDITIONS, settings.min_conditions)
     for names in classes if len(classes) > 1 else ():
-        if (cases := int(count(sums, "expected", names))) >= settings.min_conditions:
-            name = f"Omitted {names[0] if len(names) == 1 else 'rarer conditions, pooled,'}"
-            rate = partial(omitted_rate, conditions=names)
-            yield _Measure(name, rate, cases, settings.margins.omitted, -1)
+        name = f"Omitted {names[0] if len(names) == 1 else 'rarer conditions, pooled,'}"
+        if (measure := _omitted(name, names, sums, settings)).cases >= settings.min_conditions:
+            yield measure
+
+
+def _omitted(
+    name: str, conditions: Sequence[str], sums: Sequence[Statistics], settings: PromotionSettings
+) -> Measure:
+    rate = partial(omitted_conditions, conditions=conditions)
+    cases = int(count(sums[0], "expected", conditions))
+    return Measure(name, rate, cases, settings.margins.omitted, -1, _brevity(sums))
 
 
 def _pooled(sums: Statistics, kind: str, names: Sequence[str], least: int) -> list[list[str]]:
@@ -158,36 +171,12 @@ def _pooled(sums: Statistics, kind: str, names: Sequence[str], least: int) -> li
     return [[name] for name in names if name not in rare] + ([rare] if rare else [])
 
 
-def _check(
-    name: str,
-    measure: _Measure,
-    sums: Sequence[Statistics],
-    resampled: Sequence[Statistics],
-    settings: PromotionSettings,
-) -> Check:
-    ours, theirs = (float(_value(measure, each)) for each in sums)
-    worst = quantile(_loss(measure, resampled), settings.confidence)
-    margin = max(settings.least_margin, measure.margin_at_100 * sqrt(100 / measure.cases))
-    return Check(
-        name=name,
-        passed=worst <= margin,
-        detail=f"{ours:.3f} against {theirs:.3f} on {measure.cases} cases; "
-        f"the loss is at most {worst:.3f}, and the margin is {margin:.3f}",
-        numbers={
-            "candidate": ours,
-            "rival": theirs,
-            "cases": measure.cases,
-            "worst_loss": worst,
-            "margin": margin,
-        },
-    )
+def _excess_length(sums: Statistics) -> Values:
+    """Drafts that are too short show in the other scores."""
+    return np.asarray(np.fmax(length_ratio(sums), 1))
 
 
-def _loss(measure: _Measure, both: Sequence[Statistics]) -> Values:
-    ours, theirs = (_value(measure, each) for each in both)
-    return np.asarray(theirs - ours if measure.sign > 0 else ours - theirs)
-
-
-def _value(measure: _Measure, sums: Statistics) -> Values:
-    """With nothing to count, a model has made no mistake."""
-    return np.asarray(np.nan_to_num(measure.score(sums), nan=max(measure.sign, 0)))
+def _brevity(sums: Sequence[Statistics]) -> float:
+    """A rival that quotes everything omits nothing, and would otherwise never be replaced."""
+    ours, theirs = map(_excess_length, sums)
+    return _BREVITY * float(np.clip(theirs - ours, 0, 1))

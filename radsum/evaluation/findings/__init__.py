@@ -1,0 +1,1 @@
+"""Findings of any kind, read with no code, word list or weights of the drafter."""
