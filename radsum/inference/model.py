@@ -29,6 +29,7 @@ from .split import split_findings
 from .write import Composer, Impression, needs_a_line
 
 _LINES = DecodingSettings(beams=4, margin=4, length_penalty=0.5)
+_MOST_LINES = 24  # Of one report. Further findings are quoted, which bounds the time.
 
 
 class _Summarizer:
@@ -144,7 +145,12 @@ class Ensemble:
             select(report, read_passages(sentences, readings), summarizer.habits)
             for report, sentences in zip(reports, split, strict=True)
         ]
-        long = [each for found in selections for each in found.chosen if needs_a_line(each)]
+        long = [
+            each
+            for found in selections
+            for each in found.chosen[:_MOST_LINES]
+            if needs_a_line(each)
+        ]
         lines = {}
         if long and self._settings.check:
             decoded = self._writer.decode([model_input(each.text) for each in long], _LINES)

@@ -15,6 +15,10 @@ _CORRECTS = re.compile(
     r"|rather than|instead|actually|in fact|not (?:on |in )?the|is (?:on|in|at) the)",
     re.I,
 )
+_ADDS = re.compile(
+    r"\b(?:also|(?:an)?other|addition\w*|further|second|else\w*|too|as well)\b", re.I
+)
+_DETAILS = ("sides", "levels", "zones", "anatomy", "sizes", "grades", "changes", "qualities")
 _CAN_HEAL = frozenset({"fracture", "injury", "nodule", "adenopathy", "infection", "infarct"})
 _URGENT_THOUGH_SETTLED = 0.8
 _SURELY_MINOR = 0.1
@@ -111,16 +115,15 @@ def corrections(passages: Sequence[Passage]) -> dict[Passage, list[Passage]]:
 
 
 def _is_corrected(earlier: Mention, later: Passage) -> bool:
-    """A denial on another side, level or organ corrects nothing."""
-    return any(
-        each.finding == earlier.finding
-        and (
-            each.asserted
-            or (
-                (each.sides <= earlier.sides and each.levels <= earlier.levels)
-                and each.anatomy <= earlier.anatomy
-                and not each.changes
-            )
-        )
-        for each in find_mentions(later.text)
-    )
+    """Whether the addendum contradicts it. "No other fracture" and "no large effusion" don't."""
+    if _ADDS.search(later.text):
+        return False
+    for each in find_mentions(later.text):
+        pairs = [(getattr(each, kind), getattr(earlier, kind)) for kind in _DETAILS]
+        if each.finding != earlier.finding:
+            continue
+        if each.asserted and any(new and old and new != old for new, old in pairs):
+            return True
+        if each.status == "absent" and all(new <= old for new, old in pairs):
+            return True
+    return False

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from .clinical.lexicon import singular
+from .clinical.mentions import find_mentions
 from .clinical.scope import split_phrases
 from .clinical.terms import Term, terms
 
@@ -18,6 +19,10 @@ def loses_a_noun(line: str, sentence: str) -> bool:
     kept = {_key(line, term) for term in terms(line)}
     found = terms(sentence)
     keys = [_key(sentence, term) for term in found]
+    # "Cardiomegaly" keeps the "enlarged" of an enlarged heart.
+    named = {each.finding for each in find_mentions(line)}
+    starts = {each.start for each in find_mentions(sentence) if each.finding in named}
+    kept |= {key for key, term in zip(keys, found, strict=True) if term.start in starts}
     for run in _phrases(found):
         nouns = [at for at in run if found[at].kind in _NOUNS and not _is_verb(sentence, found[at])]
         before = found[max(run[0] - 3, 0) : run[0]]

@@ -18,6 +18,7 @@ from .select import Selection
 from .study import names_another_modality
 
 _DETAILS = ("side", "zone", "level", "size", "grade", "change")
+_CHEST = frozenset({"lung", "pleura"})  # In the chest, "effusion" is "pleural effusion".
 
 
 def is_claim(text: str) -> bool:
@@ -69,13 +70,15 @@ class Verifier:
         return self._normal if is_general(text) else self._denying(denied, text)
 
     def _denying(self, denied: set[str], text: str) -> list[Passage] | None:
-        behind = [
-            each
-            for each in self._normal
-            if denied & {mention.finding for mention in find_mentions(each.text)}
-        ]
-        has_scope = any(values_of(each.text, {"side", "level"}) for each in behind)
-        return None if self._selection.chosen and (has_scope or not behind) else behind
+        """The sentences that make the same denial, and of no narrower a place."""
+        places, behind = {organ for _, organ in anatomy_of(text)}, []
+        for each in self._normal:
+            own = [mention for mention in find_mentions(each.text) if mention.finding in denied]
+            is_narrower = any(m.sides or m.levels or not m.anatomy <= places | _CHEST for m in own)
+            if own and not (is_narrower and self._standing):
+                behind.append(each)
+        found = {mention.finding for each in behind for mention in find_mentions(each.text)}
+        return behind if denied - {"abnormality"} <= found else None
 
     def _is_about_this_study(self, text: str) -> bool:
         """It has no word, place or comparison that is foreign to the report."""
@@ -158,13 +161,10 @@ def _bears_out(passage: Passage, finding: Mention, claim: Mention) -> bool:
 
 
 def _organs(passage: Passage) -> Values:
-    """In the chest, "effusion" may be written "pleural effusion"."""
     named = anatomy_of(passage.text)
-    if regions(organ for _, organ in named) == {"chest"} and any(
-        map(observation_of, passage.findings)
-    ):
-        return named | {("anatomy", "lung"), ("anatomy", "pleura")}
-    return named
+    in_chest = regions(organ for _, organ in named) == {"chest"}
+    implied = _CHEST if in_chest and any(map(observation_of, passage.findings)) else ()
+    return named | {("anatomy", organ) for organ in implied}
 
 
 def is_general(text: str) -> bool:

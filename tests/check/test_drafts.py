@@ -225,6 +225,9 @@ def test_evidence_and_review_point_into_the_findings():
         ("On review there is no pneumothorax.", False),
         ("There is also a right pneumothorax.", True),
         ("No right pneumothorax.", True),
+        ("No other pneumothorax.", True),
+        ("No large pneumothorax.", True),
+        ("The pneumothorax is at the apex.", True),
         ("No effusion.", True),
     ],
 )
