@@ -17,9 +17,9 @@ _LIKELY = 0.5
 _DOUBTFUL = 0.1
 _MAYBE_SIGNIFICANT = 0.3
 _URGENT = 0.5
-_CHANCE_IF_SIGNIFICANT = 0.17
+_CHANCE_IF_SIGNIFICANT = 0.2
 _CHANCE_IF_MINOR = 0.5
-_ROUTINE = 0.25
+_ROUTINE = 0.4
 
 NO_FINDING = "no readable finding"
 NOT_ALL_READ = "a sentence is cut off or not in English, and the others name no finding"
@@ -69,9 +69,10 @@ def select(report: Report, passages: Sequence[Passage], habits: Habits) -> Selec
             concerns[each] = reason
 
     is_usual = habits.know_study(report)
-    acute = [p for p in candidates if _may_be_acute(p, is_usual or habits.know(p.text))]
-    # In a kind of study that the source never sees, whatever may be acute is stated.
-    chosen = [p for p in candidates if _is_required(p, chances[p]) or (p in acute and not is_usual)]
+    usual = {each for each in candidates if is_usual or habits.know(each.text)}
+    acute = [each for each in candidates if _may_be_acute(each, each in usual)]
+    # Whatever may be acute is stated, unless the source writes such sentences and passes over them.
+    chosen = [p for p in candidates if _is_required(p, chances[p]) or (p in acute and p not in usual)]
     if not chosen:
         chosen = _in_place_of_normal(passages, concerns, acute, is_usual)
     chosen.sort(
