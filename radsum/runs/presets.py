@@ -1,6 +1,6 @@
 """Named settings, as plain data in the shape of a config file.
 
-The papers' presets keep the faithfulness check on; each run also scores the stages before it.
+The papers' presets still select and verify; each run also scores the stages before that.
 """
 
 from typing import Any
