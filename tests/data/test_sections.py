@@ -112,6 +112,11 @@ def test_text_without_headers_is_all_findings():
     }
 
 
+@pytest.mark.parametrize("findings", ["Derrame pleural derecho", "Плевральный выпот", "右侧气胸"])
+def test_another_language_is_not_taken_for_a_letterhead(findings):
+    assert cut(f"{findings}\nIMPRESSION: {I}")["findings"] == findings
+
+
 def test_an_aside_does_not_swallow_the_findings_after_it():
     inline = "Left effusion. Comparison: none. New pneumothorax."
     assert cut(inline) == {"findings": inline}

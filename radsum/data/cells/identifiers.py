@@ -30,6 +30,8 @@ def mask_identifiers(text: str) -> str:
     """A report that was phoned through is often a critical one, so it is masked, not set aside."""
     if "@" in text:
         text = _E_MAIL.sub(BLANK, text)
+    if not any(map(text.__contains__, "0123456789")):
+        return text
     lower = text.lower()
     if "dob" in lower or "birth" in lower or "d.o.b" in lower:
         text = _BIRTH_DATE.sub(_masked, text)

@@ -29,7 +29,7 @@ def patient_of(
         cells.get("other_patient_id", ""),
         cells.get("patient_name", ""),
     )
-    if first and (is_mapped or not _PERSONAL.fullmatch(first)):
+    if first and (is_mapped or first.isalnum() or not _PERSONAL.fullmatch(first)):
         return first, (second,) if second and second != first else ()
     given = tuple(filter(None, (first, second, name)))
     if second and not _PERSONAL.fullmatch(second):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from ...cleaning import clean_text
+from ...cleaning import clean_text, unescape_breaks
 from ..sections.parser import HouseStyle, Sections, is_plain, split_sections
 from ..sections.people import mask_names
 from ..sections.statements import Place
@@ -16,6 +16,7 @@ _OWN_CELLS: tuple[Literal["findings", "impression", "addendum"], ...] = (
     "impression",
     "addendum",
 )
+_PLACES: tuple[Place, ...] = ("findings", "impression", "background", "addendum")
 TEXT_CELLS: tuple[Column, ...] = ("text", *_OWN_CELLS, *BACKGROUND)
 
 
@@ -49,26 +50,20 @@ def report_texts(cells: Mapping[Column, str], aside: str, style: HouseStyle) -> 
         cuts.append(cut)
     if (text := cells.get("text")) and not (found.get("findings") and "impression" in cells):
         cuts.insert(0, split_sections(text, "report", style, has_impression="impression" in found))
-    found["background"] = " ".join(_labelled(cells, name) for name in BACKGROUND if cells.get(name))
+    found["background"] = " ".join([_labelled(cells, n) for n in BACKGROUND if cells.get(n)])
     if aside:
         unplaced.append(split_sections(aside, "aside", style).unplaced)
-
-    def section(place: Place) -> str:
-        text = found.get(place) or next(filter(None, (cut.text(place) for cut in cuts)), "")
-        return text and clean_text(mask_identifiers(text))
-
-    rest = "\n\n".join(filter(None, (*(cut.unplaced for cut in cuts), *unplaced)))
-    return Texts(
-        section("findings"),
-        section("impression"),
-        section("background"),
-        section("addendum"),
-        rest and clean_text(mask_identifiers(rest)),
-        cuts,
-    )
+    for cut in cuts:
+        found |= {place: cut.text(place) for place in _PLACES if not found.get(place)}
+    rest = "\n\n".join([cut.unplaced for cut in cuts] + unplaced).strip()
+    findings, impression, background, addendum, rest = [
+        text and clean_text(mask_identifiers(text))
+        for text in (*[found.get(place, "") for place in _PLACES], rest)
+    ]
+    return Texts(findings, impression, background, addendum, rest, cuts)
 
 
 def _labelled(cells: Mapping[Column, str], name: Column) -> str:
-    text = " ".join(clean_text(mask_names(cells[name])).split())
+    text = " ".join(unescape_breaks(mask_names(cells[name])).split())
     is_labelled = name == "background" or text.lower().startswith(f"{name}:")
     return text if is_labelled else f"{name.capitalize()}: {text}"

@@ -9,6 +9,7 @@ from itertools import dropwhile
 from typing import Any
 
 from ..cells.markup import html_text
+from ..cells.status import status_of
 from ..columns import Row
 from ..limits import NO_TEXT, RowError
 from ..sections.headings import opening_role
@@ -125,7 +126,7 @@ def _row(resource: Resource, url: str, place: str, find: Resolve, *, is_last_try
         try:
             texts, aside = _texts(resource, resolve, is_last_try=is_last_try)
         except RowError:
-            if cells["status"] in ("final", "amended", "corrected", "appended", None):
+            if status_of(str(cells["status"] or ""), {}) in ("final", "corrected"):
                 raise
             texts, aside = {}, ""
         if _related(resource, "appends") and texts.keys() == {"text"}:

@@ -4,11 +4,21 @@ A statement of these kinds goes, but never a finding that stands in it: that sta
 """
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from ...cleaning import BLANK
 from .people import DEGREE, NAME_CUES, mask_names
-from .wording import anatomy, diseases, is_advice, is_observation, is_title, tokens, words
+from .wording import (
+    anatomy,
+    diseases,
+    is_advice,
+    is_observation,
+    is_title,
+    label_tokens,
+    tokens,
+    words,
+)
 
 Boilerplate = Literal["signature", "call", "details"]
 
@@ -28,18 +38,26 @@ _CALLING = words(
 )
 _ROLE = f"(?:{'|'.join(_ROLES)})s?"
 _SIGNED = f"(?:(?:co|e)-)?(?:{'|'.join(_SIGNING)})"
-# Each pattern below needs one of these words, or is furniture. Most statements have none.
-CUES = frozenset(
+# Each pattern below needs one of these words, or a label that has one. Most text has none.
+_CUES = frozenset(
     (
-        *(*_ROLES, *(f"{role}s" for role in _ROLES), *_SIGNING, *_CALLING, *NAME_CUES),
+        *(*_SIGNING, *_CALLING, *NAME_CUES),
         *words(
-            "i we es signature sig mrn dob birth accession acc workstation id phone tel telephone"
-            " fax pager email ssn attestation disclaimer code name identity patient pt number"
-            " hospital nhs account acct"
-            " num record cc copy copies gmc npi printed status date time dictation reading loc end"
-            " thank thanks sincerely regards faithfully recognition confidential confidentiality"
-            " recipient questions given sent delivered call page continued preliminary draft"
-            " unverified final www http https intended contain contains codes"
+            "agree agrees attest concur concurs supervised"
+            " es signature attestation mrn dob acc accession tel phone fax gmc"
+            " end thank thanks sincerely regards faithfully recognition confidential"
+            " confidentiality recipient questions given sent delivered call page continued"
+            " preliminary draft unverified final www http https intended report document message"
+        ),
+    )
+)
+_LABEL_CUES = frozenset(
+    (
+        *(*_ROLES, *(f"{role}s" for role in _ROLES)),
+        *words(
+            "sig birth workstation id telephone pager email ssn disclaimer code codes name identity"
+            " patient pt pat number no num record cc copy copies b npi printed status date time"
+            " dictation reading"
         ),
     )
 )
@@ -115,7 +133,7 @@ _OFFICE_WORDS = frozenset(
     )
 )
 _OFFICE_PATTERN = re.compile(rf"{_ROLE}|{_SIGNED}")
-_LOWER_CASE_WORD = re.compile(r"(?<![\w'])[a-z]{2,}")
+_LOWER_CASE_WORD = re.compile(r"(?<![\w'])[^\W\d_A-ZÀ-Þ][^\W\d_]+")  # Or of another script.
 _SIZE = re.compile(r"\d ?[cm]m\b")
 
 
@@ -124,10 +142,20 @@ def is_detail_label(key: str) -> bool:
     return _DETAIL_LABEL.fullmatch(key) is not None
 
 
+def _is_detail(label: str) -> bool:
+    return is_detail_label(" ".join(words(label)))
+
+
+def may_have_boilerplate(text: str, labels: Iterable[str]) -> bool:
+    """A quick test. `labels` are the text's `label_tokens`."""
+    is_bare = _LABEL_CUES.isdisjoint(labels) and _CUES.isdisjoint(tokens(text))
+    return not is_bare or "I was present" in text
+
+
 def boilerplate_kind(statement: str) -> Boilerplate | None:
     if _FURNITURE.fullmatch(statement):
         return "details"
-    if CUES.isdisjoint(tokens(statement)):
+    if not may_have_boilerplate(statement, label_tokens(statement)):
         return None
     if _SIGNATURE.search(statement):
         return "signature"
@@ -136,8 +164,7 @@ def boilerplate_kind(statement: str) -> Boilerplate | None:
         return "call"
     if _ONLY_A_NAME.match(masked) and not _says_more(masked):
         return "signature"
-    labels = (" ".join(words(label)) for label in _LABEL.findall(statement[:300]))
-    if _PAGE.search(statement) or any(map(is_detail_label, labels)):
+    if _PAGE.search(statement) or any(map(_is_detail, _LABEL.findall(statement[:300]))):
         return "details"
     return None
 
@@ -148,9 +175,8 @@ def without_boilerplate(statement: str, kind: Boilerplate, *, is_finding: bool) 
     Among findings (`is_finding`), any word that is not an office's own keeps it.
     """
     masked = mask_names(statement, is_signed=True)
-    rest = _SIGNATURE.sub(
-        "", _PAGE.sub("", _LABEL.sub("", masked) if kind == "details" else masked)
-    )
+    rest = _LABEL.sub(lambda label: "" if _is_detail(label[1]) else label[0], masked)
+    rest = _SIGNATURE.sub("", _PAGE.sub("", rest))
     if not (is_clinical(masked) or (is_finding and _says_more(rest))):
         return ""
     cuts = list(_CLAUSE_END.finditer(masked, 0, 400))

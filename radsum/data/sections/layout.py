@@ -76,11 +76,18 @@ class Layout:
     def run(self) -> None:
         for at, statement in enumerate(self._statements):
             self._at = at
-            if statement.heading and not _may_be_statement(statement, statement.heading):
+            if statement.heading and not self._may_be_statement(statement, statement.heading):
                 self._take_heading(statement, statement.heading)
             else:
                 self._take_statement(statement)
         self._place_heading(_BODY.get(self._role, "left out"))
+
+    def _may_be_statement(self, statement: Statement, heading: Heading) -> bool:
+        """A few words alone on a line are a heading only if they name an organ, above text."""
+        if heading.role != "subheading" or ":" in statement.text:
+            return False
+        heads_text = any(not n.heading or n.heading.role == "subheading" for n in self._next())
+        return is_title(statement.text) or not (heads_text and anatomy(statement.text))
 
     def _ahead(self, role: Role, *, only_sure: bool = False) -> bool:
         doubtful = -1 if only_sure else self._last.get((role, False), -1)
@@ -280,12 +287,6 @@ class Layout:
 
     def _next(self) -> Sequence[Statement]:
         return self._statements[self._at + 1 : self._at + 2]
-
-
-def _may_be_statement(statement: Statement, heading: Heading) -> bool:
-    """A few words alone on a line may as well be a title or a name, unless they name an organ."""
-    is_bare = heading.role == "subheading" and ":" not in statement.text
-    return is_bare and (is_title(statement.text) or not anatomy(statement.text))
 
 
 def _terms(text: str) -> set[str]:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...cleaning import unescape_breaks
-from .boilerplate import CUES
+from .boilerplate import may_have_boilerplate
 from .headings import SECTION_WORDS, Named, find_headings, heading_key
 from .layout import Layout, Opening, settle_roles
 from .statements import Place, Statement, split_statements
-from .wording import anatomy, names_modality, tokens, words
+from .wording import anatomy, label_tokens, names_modality, tokens, words
 
 _LINE_END = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_OPENS_WITH_HEADING = re.compile(r"\W*(?:finding|impression|conclusion|opinion|addend)", re.I)
 _COMMENT = frozenset(("comment", "comments", "result", "results", "interpretation", "synopsis"))
 _SUMS_UP = re.compile(r"In (?:summary|conclusion)\b|To summari[sz]e\b|[-=]>", re.IGNORECASE)
 _SHOWS = re.compile(
@@ -47,14 +48,14 @@ class Sections:
 
 def is_plain(cell: str, section: Opening, style: HouseStyle) -> bool:
     """A quick test that a section's own cell has no heading, person or boilerplate to look at."""
-    said = tokens(cell)
-    if style.named or not CUES.isdisjoint(said):
+    labels = label_tokens(cell)
+    if style.named or may_have_boilerplate(cell, labels) or not SECTION_WORDS.isdisjoint(labels):
         return False
-    if not cell.isprintable() or "\\" in cell or "<" in cell:
-        return section == "findings" and SECTION_WORDS.isdisjoint(said) and "--" not in cell
-    if ":" in cell:
-        return SECTION_WORDS.isdisjoint(said)
-    return SECTION_WORDS.isdisjoint(said[:1])
+    if cell.isprintable() and "\\" not in cell and "<" not in cell:
+        return _OPENS_WITH_HEADING.match(cell) is None
+    # Any line may be a heading, and an impression's last lines a name.
+    starts = " ".join([line.strip()[:24] for line in unescape_breaks(cell).splitlines()])
+    return section == "findings" and SECTION_WORDS.isdisjoint(tokens(starts)) and "--" not in cell
 
 
 def split_sections(

@@ -10,8 +10,8 @@ _TOKEN = (
 )
 _NAME = rf"{_TOKEN}(?:(?:,? |,|(?<=\.)){_TOKEN}){{0,3}}"
 DEGREE = (
-    r"(?:M\.? ?D|D\.O|(?<=, )DO|MBBS|MB ?Ch ?B|FRCR|FRCPC|FRANZCR|Ph\.?D|R\.?N|NP|PA-C|APRN|RDMS"
-    r"|(?<=, )PA)\b\.?"
+    r"(?:M\.? ?D|D\.O|(?<=, )DO|MBBS|MB ?Ch ?B|FRCR|FRCPC|FRANZCR|Ph\.?D|R\.?N|NP|PA-C|APRN|RDMS)"
+    r"\b\.?"
 )
 _AFTER_TITLE = re.compile(
     r"\b(?:(?:(?:Drs?|Prof|Mrs?|Ms)(?:\. ?| )){1,3}+"
@@ -28,7 +28,7 @@ _AFTER_VERB = re.compile(
 NAME_CUES = frozenset(
     tokens(
         "dr drs prof mr mrs ms doctor professor miss nurse md d do mbbs mb mbchb frcr frcpc franzcr"
-        " phd rn n np pa aprn rdms"
+        " phd rn n np aprn rdms"
     )
 )
 _NOT_NAMES = frozenset(

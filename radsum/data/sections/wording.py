@@ -4,7 +4,6 @@ The lists lean one way: text that may be a finding is treated as one.
 """
 
 import re
-import string
 
 _WORD = re.compile(r"[^\W\d_]+")
 # What a full stop follows without ending a sentence.
@@ -12,7 +11,7 @@ ABBREVIATION = re.compile(
     r"(?:\b(?:drs?|prof|mrs?|ms|st|vs|approx|e\.g|i\.e|ext|tel|(?-i:[A-Z]))|^\W*\d\d?)$",
     re.IGNORECASE,
 )
-_NO_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + string.digits, " "))
+_LOWER_CASE_LETTERS = bytes(code if bytes([code]).isalpha() else 32 for code in range(256)).lower()
 
 
 def _any_of(stems: str, whole: str = "") -> re.Pattern[str]:
@@ -99,7 +98,15 @@ def words(text: str) -> list[str]:
 
 def tokens(text: str) -> list[str]:
     """As `words`, more roughly and many times quicker."""
-    return text.lower().translate(_NO_PUNCTUATION).split()
+    return text.encode("ascii", "replace").translate(_LOWER_CASE_LETTERS).decode().split()
+
+
+def label_tokens(text: str) -> list[str]:
+    """The last words before each colon, number sign or dash."""
+    if ":" not in text and "#" not in text and "- " not in text:
+        return []
+    before = text.replace("#", ":").replace("- ", ":").split(":")[:-1]
+    return tokens(" ".join([each[-40:].rstrip(". ").rpartition(". ")[2] for each in before]))
 
 
 def diseases(text: str) -> set[str]:
