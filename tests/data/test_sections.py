@@ -126,6 +126,11 @@ def test_an_aside_does_not_swallow_the_findings_after_it():
     }
 
 
+def test_a_wrapped_word_is_not_taken_for_a_name():
+    text = f"FINDINGS: {F}\nIMPRESSION: Effusion.\nAcute\nrib fracture."
+    assert cut(text)["impression"] == "Effusion.\nAcute rib fracture."
+
+
 def test_a_recommendation_is_part_of_the_impression():
     impression = "Effusion.\nRECOMMENDATION: CT.\nAdditional findings: Pneumothorax."
     assert cut(f"FINDINGS: {F}\nIMPRESSION: {impression}")["impression"] == impression

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Literal
 
+from ...cleaning import is_wrapped
 from .boilerplate import boilerplate_kind, is_detail_label
 from .wording import ABBREVIATION, anatomy, diseases, is_observation, names_modality, words
 
@@ -163,7 +164,9 @@ def _stands_alone(text: str, match: re.Match[str], role: Role, is_named: bool) -
         return True
     if role == "subheading":
         is_bare = not diseases(label) and not is_observation(label) and "." not in match[0]
-        return is_bare and len(label.split()) <= 3 and label[0].isupper()
+        below = text[match.end() + 1 : match.end() + 80].partition("\n")[0].strip()
+        goes_on = bool(below) and is_wrapped(label, below)
+        return is_bare and len(label.split()) <= 3 and label[0].isupper() and not goes_on
     if "." in text[match.end("label") : match.end()]:
         return len(label.split()) == 1 and not _is_wrapped_word(text, match)
     return _VOCABULARY.issuperset(map(_respelt, words(label)))
