@@ -181,7 +181,10 @@ def check(
 
 def _print_check(result: "DataCheck") -> None:
     from ..data.intake import PARTS
+    from .understanding import print_understanding
 
+    for name, understood in result.understood.items():
+        print_understanding(name, understood)
     inputs = result.quality.inputs
     print_table(
         "Reports",

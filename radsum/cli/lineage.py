@@ -166,8 +166,12 @@ def audit(archive: Path | None, as_json: bool) -> None:
 
 
 def _people(patients: tuple[str, ...], reports: tuple[str, ...]) -> "Named":
+    from ..data.cells.patients import is_personal, pseudonym
+
     if not all(each.strip() for each in (*patients, *reports)):
         raise InputError("An id given to --patient or --report is empty.")
+    # Where a source has only names, its patients' ids are hashes of them.
+    patients += tuple(pseudonym(each) for each in patients if is_personal(each))
     given: dict[Kind, tuple[str, ...]] = {"patient": patients, "report": reports}
     return [(kind, each) for kind, ids in given.items() for each in ids]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..cleaning import clean_date, clean_text
 from ..report import Report, Unreadable
 from .cells.markup import plain_text
-from .cells.patients import mask_patient, patient_of
+from .cells.patients import mask_patient, patient_name, patient_of
 from .cells.status import status_in_text, status_of
 from .cells.texts import TEXT_CELLS, report_texts
 from .limits import MAX_REPORT_CHARACTERS, REPORT_TOO_LONG, RowError
@@ -141,8 +141,7 @@ def build_report(
     reading = reading or Reading(settings)
     whole = cells.get("text", "")
     patient, others = patient_of(cells, whole, is_mapped="patient_id" in settings.columns)
-    if whole or "patient_name" in cells:
-        name = cells.get("patient_name", "")
+    if name := patient_name(cells, whole):
         cells |= {each: mask_patient(cells[each], name) for each in TEXT_CELLS if cells.get(each)}
     texts = report_texts(cells, row.aside, reading.style)
     status = status_of(cells["status"], reading.statuses) if "status" in cells else "final"

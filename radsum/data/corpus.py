@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..cleaning import clean_text
 from ..report import Report, Unreadable
+from .cells.identifiers import mask_identifiers
 from .cells.markup import plain_text
 from .columns import Row
 from .formats.decoding import read_lines
@@ -17,6 +18,7 @@ from .locations import InputFile
 from .readers import read_rows
 from .sections.boilerplate import boilerplate_kind
 from .sections.headings import opening_role
+from .sections.parser import without_people
 from .settings import DataSettings, ReadSettings
 from .splits import hashed_part
 
@@ -102,7 +104,7 @@ def corpus_documents(
         whole = row.cells.get("text")
         sections = (report.background, report.findings, report.impression, report.addendum)
         is_whole = isinstance(whole, str) and whole.strip() and not row.cells.get("impression")
-        lines = plain_text(str(whole).strip()).splitlines() if is_whole else sections
+        lines = _lines(str(whole)) if is_whole else sections
         text = "\n".join(filter(None, map(clean_text, lines)))
         if not text:
             continue
@@ -113,6 +115,10 @@ def corpus_documents(
         else:
             on_kept(report)
             yield text
+
+
+def _lines(note: str) -> list[str]:
+    return mask_identifiers(without_people(plain_text(note.strip()))).splitlines()
 
 
 def _documents(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -130,9 +130,11 @@ def _batches(items: Iterator[Report | Unreadable]) -> Iterator[list[Report | Unr
 
 def report_identity(report: Report) -> int:
     """Equal, within one process, for one report in two inputs. Template text alone is not."""
+    # Earlier releases stored fewer line breaks.
+    findings = report.findings.replace("\n", " ")
     if report.has_id:
-        return hash((report.id, report.findings))
-    return hash((report.findings, report.background, report.impression))
+        return hash((report.id, findings))
+    return hash((findings, f"{report.background}|{report.impression}".replace("\n", " ")))
 
 
 def report_text(report: Report) -> int:

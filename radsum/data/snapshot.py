@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import progress
@@ -11,9 +11,10 @@ from ..errors import InputError
 from ..report import Report
 from ..storage.workspace import Workspace
 from .dataset import SourceSplits, Split
-from .intake import EXCLUDED, PARTS, Fact, Intake
+from .intake import EXCLUDED, PARTS, Fact, Intake, Part
 from .locations import InputFile
 from .readers import read_files
+from .reading import Reading, Understanding
 from .settings import DataSettings
 from .splits import apply_window, hashed_part, keep_apart
 from .validation.losses import empty_files
@@ -27,6 +28,7 @@ _SAY_EVERY = 100_000
 _EVERY_CHECK = DataChecks()
 Files = Mapping[str, Sequence[InputFile]]  # By the path that was given.
 IsExcluded = Callable[[Report], bool]
+EarlierPart = Callable[[str, Report], Part]  # By the name of its source.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,7 @@ class Snapshot:
     sources: Mapping[str, Sequence[Intake]]  # Each source's reports, then its test set if any.
     quality: Quality
     settings: DataSettings
+    understood: Mapping[str, Understanding]  # By the input's name in `quality`.
 
     def held_out(self) -> Iterator[Report]:
         """The validation and test reports, and those that would be but for a fault."""
@@ -92,6 +95,7 @@ def take_snapshot(
     files: Files,
     is_excluded: IsExcluded = lambda report: False,
     checks: DataChecks = _EVERY_CHECK,
+    earlier_part: EarlierPart = lambda source, report: "train",
 ) -> Iterator[Snapshot]:
     validator = Validator(settings.expectations)
     sources: dict[str, list[Intake]] = {name: [] for name in sorted(settings.sources)}
@@ -99,8 +103,12 @@ def take_snapshot(
     with ExitStack() as stack:
         for is_test_set, paths in ((False, settings.sources), (True, settings.tests)):
             for name, path in sorted(paths.items()):
-                inspector = _Inspector(name, is_test_set, settings, validator, is_excluded)
-                intake = Intake(read_files(files[path], settings.read), inspector)
+                inspector = _Inspector(
+                    name, is_test_set, settings, validator, is_excluded, earlier_part
+                )
+                intake = Intake(
+                    read_files(files[path], settings.read, inspector.reading), inspector
+                )
                 sources[name].append(stack.enter_context(closing(intake)))
                 taken.append((inspector, intake, files[path]))
         keep_apart(sources)
@@ -113,9 +121,9 @@ def take_snapshot(
         inputs = tuple(
             inspector.quality(intake, read, checks, twins) for inspector, intake, read in taken
         )
-        yield Snapshot(
-            sources, Quality(expectations=tuple(validator.names), inputs=inputs), settings
-        )
+        quality = Quality(expectations=tuple(validator.names), inputs=inputs)
+        understood = {each.name: each.reading.understanding() for each, _, _ in taken}
+        yield Snapshot(sources, quality, settings, understood)
 
 
 @dataclass
@@ -127,8 +135,17 @@ class _Inspector:
     settings: DataSettings
     validator: Validator
     is_excluded: IsExcluded
+    earlier_part: EarlierPart
     failures: tuple[tuple[str, bool], ...] = ()
     seen: int = 0
+    reading: Reading = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.reading = Reading(self.settings.read)
+
+    @property
+    def name(self) -> str:
+        return f"{self.source} (test set)" if self.is_test_set else self.source
 
     def __call__(self, reports: Sequence[Report], facts: Sequence[Fact]) -> None:
         with_test = self.source not in self.settings.tests
@@ -137,6 +154,9 @@ class _Inspector:
                 fact.part = "test"
             else:
                 fact.part = hashed_part(report, self.settings, with_test=with_test)
+                earlier = self.earlier_part(self.source, report)
+                if earlier != "train" and (with_test or earlier != "test"):
+                    fact.part = earlier
             if self.is_excluded(report):
                 fact.set_aside(EXCLUDED)
         self.failures += (*self.validator.inspect(reports, facts, is_test_set=self.is_test_set),)
@@ -147,13 +167,15 @@ class _Inspector:
     def quality(
         self, intake: Intake, files: Sequence[InputFile], checks: DataChecks, twins: TwinFinder
     ) -> InputQuality:
-        name = f"{self.source} (test set)" if self.is_test_set else self.source
         faults = [
             pairing_fault(intake) if checks.pairing else "",
             twins.fault(intake.facts) if checks.twins else "",
         ]
         most = self.settings.max_unusable_share
-        return input_quality(name, intake, self.failures, most, empty_files(files, intake), faults)
+        sound = self.reading.files_of_other_things
+        empty = [file for file in empty_files(files, intake) if file not in sound]
+        passed_over = self.reading.understanding().passed_over
+        return input_quality(self.name, intake, self.failures, most, empty, faults, passed_over)
 
 
 def _check_dates(name: str, intake: Intake) -> None:

@@ -73,8 +73,8 @@ class Patients:
         return exclusion_filter(Store.open())
 
     def hashes(self, report: Report) -> Iterator[str]:
-        if report.patient_id:
-            yield self.hash("patient", report.patient_id)
+        for patient in filter(None, (report.patient_id, *report.other_patient_ids)):
+            yield self.hash("patient", patient)
         if report.has_id:
             yield self.hash("report", report.id)
 

@@ -4,12 +4,14 @@ from pathlib import Path
 
 from ..data.locations import list_files
 from ..data.preflight import input_paths
+from ..data.reading import Understanding
 from ..data.settings import DataSettings
 from ..data.snapshot import take_snapshot
 from ..data.validation.quality import Quality
 from ..monitoring.champion_drift import champion_drift
 from ..monitoring.drift import Drift, drift_page
 from ..registry.exclusions import exclusion_filter
+from ..registry.held_out import HeldOutBefore
 from ..registry.models import champion
 from ..registry.store import Store
 from ..schema import Frozen
@@ -18,6 +20,7 @@ from ..storage.workspace import disk_errors, home_folder
 
 class DataCheck(Frozen):
     quality: Quality
+    understood: dict[str, Understanding]  # By the input's name.
     drift: Drift | None = None  # None where there is no champion.
     plot: Path | None = None
 
@@ -25,12 +28,14 @@ class DataCheck(Frozen):
 def check_data(settings: DataSettings, plot: Path | None = None) -> DataCheck:
     files = {path: list_files(path) for path in input_paths(settings)}
     store = Store.open()
-    with take_snapshot(settings, files, exclusion_filter(store)) as snapshot:
+    held_out = HeldOutBefore(store)
+    with take_snapshot(settings, files, exclusion_filter(store), earlier_part=held_out) as snapshot:
+        checked = DataCheck(quality=snapshot.quality, understood=dict(snapshot.understood))
         current = champion(store)
         if current is None:
-            return DataCheck(quality=snapshot.quality)
+            return checked
         drift = champion_drift(store, current, snapshot)
     plot = plot or home_folder("reports") / "drift.html"
     with disk_errors(plot):
         plot.write_text(drift_page(drift), encoding="utf-8")
-    return DataCheck(quality=snapshot.quality, drift=drift, plot=plot)
+    return checked.model_copy(update={"drift": drift, "plot": plot})

@@ -22,6 +22,7 @@ from ..promotion.gate.cases import team_cases
 from ..promotion.gate.settings import PromotionSettings
 from ..promotion.gate.sources import left_out_advice, served_sources
 from ..registry.exclusions import exclusion_filter
+from ..registry.held_out import HeldOutBefore
 from ..registry.ledger import Ledger
 from ..registry.models import champion, dataset_of, must_retrain
 from ..registry.patients import CorpusIndex
@@ -56,7 +57,9 @@ def _prepare(
     store = step.store
     is_excluded = exclusion_filter(store)
     current = champion(store)
-    with take_snapshot(settings, files, is_excluded, promotion.data_checks) as snapshot:
+    held_out = HeldOutBefore(store)
+    held_out.save()
+    with take_snapshot(settings, files, is_excluded, promotion.data_checks, held_out) as snapshot:
         _record_quality(step, snapshot)
         _check_served(step, snapshot, is_excluded, promotion.data_checks.max_lost_reports)
         sources = snapshot.store(store.workspace, step.scratch)

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 import threading
 from dataclasses import replace
 from functools import partial
@@ -7,7 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 from click.testing import CliRunner
-from report_files import FORMATS, REPORTS, openi, oru, records, tgz, write
+from report_files import FORMATS, REPORTS, delimited, openi, oru, records, tgz, write
 
 from radsum.cli.data import data
 from radsum.errors import InputError, RadsumError
@@ -46,7 +47,10 @@ def test_convert_names_each_row_that_it_cannot_read():
 
 @pytest.mark.parametrize(
     "option",
-    ["--column finding=a", "--encoding zip", "--source unknown", "--max-unusable-share nan"],
+    [
+        *("--column finding=a", "--encoding zip", "--heading Befund", "--status done=3"),
+        *("--source unknown", "--max-unusable-share nan"),
+    ],
 )
 def test_a_bad_option_is_named(option):
     name, value = option.split()
@@ -59,6 +63,21 @@ def test_check_warns_of_too_few_reports_and_makes_no_database(tmp_path, monkeypa
     assert (result.exit_code, "a run needs more reports" in result.stderr) == (0, True)
     assert "no champion yet" in result.stdout
     assert not (tmp_path / "mlflow.db").exists()
+
+
+def test_check_shows_how_a_source_was_understood_and_names_nobody(tmp_path, monkeypatch):
+    monkeypatch.setenv("RADSUM_HOME", str(tmp_path))
+    text = "Secret Name: x\nLungs: Clear.\nOpinion: Normal.\nSigned by Secret Name, MD"
+    table = [["id", "ward", "status", "text"], [1, "secret", "final", text], [2, "", "Gelesen", ""]]
+    path = write(tmp_path / "a.csv", delimited(table))
+    shown = radsum_data("check", path).stdout
+    for said in ("ward +ignored", "lungs +findings", "opinion +impression", r"gelesen \(1\)"):
+        assert re.search(said, shown)
+    assert "no patient id" in shown
+    assert "1 of 2 reports have no text" in shown
+    result = radsum_data("check", path, "--json").stdout
+    assert 0.5 < json.loads(result)["understood"]["reports"]["left_out_share"] < 0.9
+    assert "secret" not in (shown + result).lower()
 
 
 @pytest.fixture

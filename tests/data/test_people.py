@@ -3,6 +3,7 @@
 import pytest
 
 from radsum.data.columns import Row, build_report
+from radsum.data.sections.parser import without_people
 from radsum.data.settings import ReadSettings
 
 F, I = "Left effusion. Heart normal.", "Small left effusion."  # noqa: E741
@@ -137,6 +138,11 @@ def test_an_identifier_is_masked(identifier):
     background = report(findings=F, background=f"Cough. {identifier}.").background
     assert background.endswith("____.")
     assert not any(map(str.isdigit, background))
+
+
+def test_a_note_for_pretraining_keeps_all_but_its_people():
+    note = f"XR CHEST\nHISTORY: Cough.\nFINDINGS: {F}\nIMPRESSION: {I}"
+    assert without_people(f"Patient: Marta Quill\n{note}\nSigned by Lena Ruiz, MD") == note
 
 
 def test_the_patient_s_own_name_and_numbers_are_masked():

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from ...cleaning import BLANK
+from ..sections.wording import may_be_finding
 from ..settings import Column
 
 _PERSONAL = re.compile(r"\d{3}-\d\d-\d{4}|[A-ZÀ-Þ][^\d_]{0,60}[ ,^][^\d_]{1,60}")
@@ -29,19 +30,23 @@ def patient_of(
         cells.get("other_patient_id", ""),
         cells.get("patient_name", ""),
     )
-    if first and (is_mapped or first.isalnum() or not _PERSONAL.fullmatch(first)):
+    if first and (is_mapped or first.isalnum() or not is_personal(first)):
         return first, (second,) if second and second != first else ()
     given = tuple(filter(None, (first, second, name)))
-    if second and not _PERSONAL.fullmatch(second):
+    if second and not is_personal(second):
         return second, given
     if in_text := record_number(text):
         return in_text, given
     return pseudonym(given[0]) if given else "", given
 
 
+def is_personal(identifier: str) -> bool:
+    return _PERSONAL.fullmatch(identifier) is not None
+
+
 def record_number(text: str) -> str:
     match = _RECORD_NUMBER.search(text, 0, 2000)
-    return match[1] if match and not _PERSONAL.fullmatch(match[1]) else ""
+    return match[1] if match and not is_personal(match[1]) else ""
 
 
 def pseudonym(identifier: str) -> str:
@@ -50,9 +55,17 @@ def pseudonym(identifier: str) -> str:
     return "anon-" + hashlib.sha256(spelt.encode(errors="replace")).hexdigest()[:16]
 
 
+def patient_name(cells: Mapping[Column, str], text: str) -> str:
+    """From a column, or else from the report's header."""
+    given = (cells.get("patient_id", ""), cells.get("other_patient_id", ""))
+    if name := cells.get("patient_name") or next((n for n in given if " " in n or "," in n), ""):
+        return name
+    match = _NAME.search(text, 0, 2000)
+    return match[1] if match and not may_be_finding(match[1]) else ""
+
+
 def mask_patient(text: str, name: str) -> str:
     """Masks the whole name, in either order. One word of it alone may be Small, or Mass."""
-    name = name or next(iter(_NAME.findall(text, 0, 2000)), "")
     parts = [re.escape(part) for part in re.findall(r"[^\W\d_][\w'-]+", name)[:4]]
     if len(parts) < 2:
         return text

@@ -49,7 +49,7 @@ def file_ids(entry: Entry) -> dict[Column, object]:
     if mimic := _MIMIC.search(entry.name):
         return {"id": mimic[2], "patient_id": mimic[1]}
     path = PurePosixPath(entry.name)
-    if entry.shown == "stdin":
+    if path.stem == "stdin":
         return {}
     # A name such as report.txt tells reports apart only with its folder.
     return {"id": path.stem if re.search(r"\d", path.stem) else str(path.parent / path.stem)}

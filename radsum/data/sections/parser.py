@@ -58,6 +58,17 @@ def is_plain(cell: str, section: Opening, style: HouseStyle) -> bool:
     return section == "findings" and SECTION_WORDS.isdisjoint(tokens(starts)) and "--" not in cell
 
 
+def without_people(text: str) -> str:
+    """Any note, with its headings and titles, but without names and boilerplate."""
+    if not may_have_boilerplate(text, label_tokens(text)):
+        return text
+    statements = split_sections(text).statements
+    for each in statements:
+        if each.heading and each.heading.role not in ("subheading", "addendum"):
+            each.kept = each.text
+    return _joined(statements)
+
+
 def split_sections(
     text: str,
     opening: Opening = "report",

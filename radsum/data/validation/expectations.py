@@ -1,6 +1,5 @@
 """The Great Expectations suites: one for each report, and one for the splits as a whole."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,27 +12,10 @@ NO_IMPRESSION = "no impression"
 INCOMPLETE = (NO_FINDINGS, NO_IMPRESSION)  # Common in honest archives, and no sign of damage.
 SWAPPED = "findings and impression look swapped"
 LEAKED = "impression is copied inside the findings"
-IDENTIFIER = "an identifier is left in the text"
 UNIQUE_IDS = "no id is kept twice in a source"
 ONE_SPLIT = "no patient or report is kept in two splits"
 
 TEXT_COLUMNS = ("id", "patient_id", "findings", "background", "impression", "date", "drafted_by")
-_NUMBERS = re.compile(
-    r"(?:\(\d{3}\) ?|\b\d{3}[-. ])\d{3}[-. ]\d{4}\b"  # Telephone.
-    r"|\b(?:phone|tel|pager|fax|call)\W{1,3}\d{3}[-. ]\d{4}\b"
-    r"|\b\d{3}-\d\d-\d{4}\b"  # Social security.
-    r"|\b(?:mrn?|record|patient id|accession|account)(?: number| no)?\W{0,4}[a-z]{0,3}\d{5}"
-    r"|\b[a-z]{0,3}(?:\d{7}|\d{9,}|(?:[03-9]\d|1[0-8]|2[1-9])\d{6})\b"  # But not 20240131.
-)
-# A pattern that begins with one character or class is many times quicker to search for.
-_NUMBER_END = re.compile(r"\d\d(?:\d{3}|[-. ]\d{4})\w*")
-_LONGEST_LEAD_IN = 40  # From the start of one of _NUMBERS to that of its _NUMBER_END.
-_OTHER_IDENTIFIERS = (
-    re.compile(r"\+\d[\d ()-]{9,18}\d"),  # Telephone.
-    re.compile(r"d(?<!\wd)(?:ob|ate of birth)\W{0,3}\d"),
-    re.compile(r"@(?<=\w@)[a-z0-9-]{1,63}\.[a-z]{2}"),
-)
-_IMPRESSION_HEADER = re.compile(r"(?:^|[.\n] ?)(?:impression|conclusion|opinion)s? ?:")
 
 
 def report_suite(team_file: str | None) -> list[Any]:
@@ -49,7 +31,6 @@ def report_suite(team_file: str | None) -> list[Any]:
         for column, reason in (
             ("looks_swapped", SWAPPED),
             ("impression_in_findings", LEAKED),
-            ("has_identifier", IDENTIFIER),
         )
     ]
     return suite + (team_expectations(team_file) if team_file else [])
@@ -73,16 +54,7 @@ def report_frame(reports: Sequence[Report]) -> Any:
     columns["all_text"] = [f"{r.background}\n{r.findings}\n{r.impression}" for r in reports]
     columns["looks_swapped"] = list(map(_looks_swapped, reports))
     columns["impression_in_findings"] = list(map(_impression_in_findings, reports))
-    columns["has_identifier"] = list(map(_has_identifier, columns["all_text"]))
     return pandas.DataFrame(columns)
-
-
-def _has_identifier(text: str) -> bool:
-    text = text.lower()
-    return any(
-        _NUMBERS.search(text, end.start() - _LONGEST_LEAD_IN, end.end())
-        for end in _NUMBER_END.finditer(text)
-    ) or any(pattern.search(text) for pattern in _OTHER_IDENTIFIERS)
 
 
 def _looks_swapped(report: Report) -> bool:
@@ -95,8 +67,6 @@ def _looks_swapped(report: Report) -> bool:
 def _impression_in_findings(report: Report) -> bool:
     """An impression often repeats a sentence of the findings, the last one too: that is honest."""
     findings, impression = report.findings.lower(), report.impression.lower().rstrip(". ")
-    if ":" in findings and _IMPRESSION_HEADER.search(findings):
-        return True
     return ". " in impression and impression in findings and len(impression.split()) >= 12
 
 

@@ -1,14 +1,15 @@
 """The result of validation, fit for a log: counts and places, never text or ids."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from ...schema import Frozen
-from ..intake import PARTS, Fact, Intake
+from ..intake import PARTS, UNKNOWN_STATUS, Fact, Intake
 from .expectations import INCOMPLETE
 
 EMPTY_FILE = "a file holds no reports"
+NO_PATIENT = "no patient id, so one patient's reports may fall in different splits"
 _PLACES_KEPT = 1000
 _MOST_INCOMPLETE = 0.9
 _ODD_DATE = "date not understood; set data.read.date_format"
@@ -63,6 +64,7 @@ def input_quality(
     max_share: float,
     empty_files: Sequence[str],
     faults: Iterable[str],
+    passed_over: Mapping[str, int],
 ) -> InputQuality:
     """`faults` are those found across reports, each of which stops a run."""
     counts: Counter[tuple[str, Action]] = Counter()
@@ -84,6 +86,8 @@ def input_quality(
     stop = " Also, ".join(filter(None, faults))
     if not judged:
         stop = "it holds no final reports."
+        if any(each.reason == UNKNOWN_STATUS for each in problems):
+            stop += " Name its statuses in data.read.statuses or --status."
     elif incomplete > _MOST_INCOMPLETE * standing:
         stop = (
             f"{incomplete:,} of {standing:,} reports lack a section: "
@@ -100,6 +104,14 @@ def input_quality(
         shown = tuple(empty_files[:_PLACES_KEPT])
         problems.append(
             Problem(reason=EMPTY_FILE, action="left out", count=len(empty_files), places=shown)
+        )
+    problems += (
+        Problem(reason=what, action="left out", count=count, places=())
+        for what, count in passed_over.items()
+    )
+    if unlinked := [fact.place for fact in intake.kept() if not fact.patient]:
+        problems.append(
+            Problem(reason=NO_PATIENT, action="kept", count=len(unlinked), places=(unlinked[0],))
         )
     for failed, critical in dict(batch_failures).items():
         action: Action = "unusable" if critical else "kept"
