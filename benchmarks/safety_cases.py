@@ -15,7 +15,7 @@ if __name__ == "__main__":
     for cases in (safety_cases(), [*map(Case.model_validate_json, MORE.read_text().splitlines())]):
         failed = 0
         for case, row in zip(cases, model.summarize(case.report for case in cases), strict=True):
-            if found := faults(case, row["impression"]):
+            if found := faults(case, row.get("impression")):
                 failed += 1
-                print(f"{case.id}: {row['impression']} {found}")
+                print(f"{case.id}: {row.get('impression')} {found}")
         print(f"{len(cases) - failed} of {len(cases)} pass")

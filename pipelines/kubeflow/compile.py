@@ -62,7 +62,15 @@ def obstacles(cluster: ClusterSettings, settings: RunSettings | None) -> list[st
         return found
     found += [
         f"{path}: no pod can read this. Use s3://…, or a path in one of cluster.defaults.volumes."
-        for path in filter(None, [*input_paths(settings.data), settings.data.expectations])
+        for path in filter(
+            None,
+            [
+                *input_paths(settings.data),
+                settings.data.expectations,
+                settings.reader.examples,
+                settings.promotion.cases,
+            ],
+        )
         if not _reaches(pods["prepare"], path) and path not in sample_in_image().values()
     ]
     if settings.pretrain.nodes > 1 and not (

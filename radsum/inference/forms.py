@@ -6,6 +6,8 @@ Split like prose, a row would lose its "no" and become a finding.
 import re
 from collections.abc import Iterator
 
+from .content import kinds_of
+
 Statement = tuple[int, int, str]  # Where it stands in the findings, and its text.
 
 _ITEM = r"(?:[-*•]|\d{1,2}[.)])[ ]?"
@@ -30,6 +32,8 @@ def forms(findings: str) -> Iterator[tuple[int, int, list[Statement]]]:
     """Where each form stands, and what it states."""
     for match in _FORM.finditer(findings):
         start, text = match.start(), match[0].rstrip()
+        if match.lastgroup == "answer" and "finding" not in kinds_of(text):
+            continue  # An organ's heading, which holds for the lines below too.
         if match.lastgroup == "table":
             statements = list(_rows(start, text))
         else:

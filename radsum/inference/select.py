@@ -72,7 +72,9 @@ def select(report: Report, passages: Sequence[Passage], habits: Habits) -> Selec
     usual = {each for each in candidates if is_usual or habits.know(each.text)}
     acute = [each for each in candidates if _may_be_acute(each, each in usual)]
     # Whatever may be acute is stated, unless the source writes such sentences and passes over them.
-    chosen = [p for p in candidates if _is_required(p, chances[p]) or (p in acute and p not in usual)]
+    chosen = [
+        p for p in candidates if _is_required(p, chances[p]) or (p in acute and p not in usual)
+    ]
     if not chosen:
         chosen = _in_place_of_normal(passages, concerns, acute, is_usual)
     chosen.sort(

@@ -16,6 +16,13 @@ from .presets import PRESETS
 from .settings import RunSettings
 
 MAX_CONFIG_BYTES = 64 * 1024
+# The settings that name files, by section.
+_PATHS = {
+    "data": {"sources", "tests", "corpus", "expectations"},
+    "reader": {"examples"},
+    "promotion": {"cases"},
+    "cluster": {"token_file", "ca_file"},
+}
 
 
 class Layer(NamedTuple):
@@ -54,12 +61,10 @@ def config_layer(path: Path) -> Layer:
     values = parse_yaml(text, str(path)) or {}
     if not isinstance(values, dict):
         raise InputError(f"{path}: a config is a mapping of sections, such as `data:`.")
-    if isinstance(data := values.get("data"), dict):
-        for key in data.keys() & {"sources", "tests", "corpus", "expectations"}:
-            data[key] = _relative_to(path.parent, data[key])
-    if isinstance(cluster := values.get("cluster"), dict):
-        for key in cluster.keys() & {"token_file", "ca_file"}:
-            cluster[key] = _relative_to(path.parent, cluster[key])
+    for name, keys in _PATHS.items():
+        if isinstance(section := values.get(name), dict):
+            for key in section.keys() & keys:
+                section[key] = _relative_to(path.parent, section[key])
     return Layer(str(path), values)
 
 

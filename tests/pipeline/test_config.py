@@ -26,6 +26,10 @@ def test_a_configs_paths_are_relative_to_it(tmp_path):
     data = build_settings([config(tmp_path, text)]).data
     assert data.sources == {"a": str(tmp_path / "a.csv"), "b": "/b.csv", "c": "s3://x/c.csv"}
     assert data.corpus == (str(tmp_path / "notes"),)
+    text = "{reader: {examples: own.csv}, promotion: {cases: own.jsonl}}"
+    settings = build_settings([config(tmp_path, text), SOURCE])
+    assert settings.reader.examples == str(tmp_path / "own.csv")
+    assert settings.promotion.cases == str(tmp_path / "own.jsonl")
 
 
 @pytest.mark.parametrize("name", PRESETS)

@@ -1,6 +1,6 @@
 """Safety cases: invented findings, and what any impression of them must and must not say.
 
-It has its own negation logic, so that the faithfulness check doesn't mark its own work.
+It has its own negation logic, so that the drafter doesn't mark its own work.
 """
 
 import re
