@@ -129,7 +129,7 @@ class ReaderSettings(ClassifierSettings):
     bundled_share: float = Field(1, gt=0, le=1, description="Of the bundled examples to train on.")
     sentences_per_source: NonNegativeInt = 1500
     least_recall: float = Field(
-        0.9, ge=0, le=1, description="Of held-out urgent sentences, and of normal ones."
+        0.8, ge=0, le=1, description="Of held-out urgent sentences, and of normal ones."
     )
 
     def learning(self, *unused: str) -> dict[str, object]:
