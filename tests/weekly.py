@@ -12,7 +12,9 @@ from radsum.steps.promote import promote
 from radsum.steps.register import register
 from radsum.steps.sources import summarizer_sources, train_base, train_for_source
 from radsum.steps.train_predictor import train_predictor
+from radsum.steps.train_reader import train_reader
 from radsum.steps.train_router import train_router
+from radsum.steps.train_writer import train_writer
 
 
 class Hospital:
@@ -46,9 +48,15 @@ class Hospital:
         try:
             dataset = prepare(run)
             base = train_base(run, dataset, None)
-            writers = [train_for_source(run, dataset, s, base) for s in summarizer_sources(dataset)]
-            classifiers = train_predictor(run, dataset), train_router(run, dataset)
-            candidate = assemble(run, dataset, writers, *classifiers)
+            candidate = assemble(
+                run,
+                dataset,
+                [train_for_source(run, dataset, s, base) for s in summarizer_sources(dataset)],
+                train_reader(run, dataset),
+                train_writer(run),
+                train_predictor(run, dataset),
+                train_router(run, dataset),
+            )
             evaluation = evaluate(run, dataset, candidate)
             return promote(run, dataset, register(run, candidate, evaluation), evaluation)
         finally:
