@@ -16,7 +16,7 @@ from .settings import PromotionSettings
 Baselines = Mapping[str, Statistics]  # By name.
 
 FELL = "the champion's score fell"
-_BELOW_NEAREST = 0.15  # On templates, copying a neighbour's wording is hard to beat.
+_BELOW_NEAREST = 0.25  # On templates, copying a neighbour's wording is hard to beat.
 _LEAST_FALL = 0.1
 _ADVICE = "Check that the newest exports' impressions belong to their findings"
 
