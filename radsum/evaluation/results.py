@@ -1,8 +1,9 @@
 """What an evaluation finds: numbers and names only, never a report's text or id."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, Self, TypeVar
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from ..schema import Frozen
 
@@ -19,7 +20,7 @@ LABELS = {
     "bertscore": "BERTScore",
     "radgraph": "RadGraph F1",
     "factual_f1": "Factual F1",
-    "chexbert_f1": "CheXbert F1",
+    "chexbert_f1": "Factual F1 with edema",
     "harmonic_mean": "Harmonic mean",
     "omitted": "Omitted",
     "unsupported": "Unsupported",
@@ -28,6 +29,22 @@ LABELS = {
     "length_ratio": "Length ratio",
 }
 HEADLINE = ("rouge1", "rouge2", "rougeL", "factual_f1", "omitted", "unsupported", "length_ratio")
+LOWER_IS_BETTER = ("omitted", "unsupported", "omitted_conditions", "unsupported_conditions")
+_OF_MACRO_F1 = ("factual_f1", "chexbert_f1", "harmonic_mean")
+
+T = TypeVar("T")
+
+
+def labels_for(signatures: Mapping[str, str]) -> dict[str, str]:
+    """A score bears CheXbert's name only if CheXbert was the labeler."""
+    by_chexbert = signatures.get("factual", "").startswith("labeler:chexbert")
+    return LABELS | ({"chexbert_f1": "CheXbert F1"} if by_chexbert else {})
+
+
+def under_todays_names(scores: Mapping[str, T], signatures: Mapping[str, str]) -> dict[str, T]:
+    """Up to 0.3.0, `omitted` and `unsupported` counted only the chest conditions."""
+    renamed = () if "findings" in signatures else ("omitted", "unsupported")
+    return {name + "_conditions" * (name in renamed): score for name, score in scores.items()}
 
 
 class Score(Frozen):
@@ -48,6 +65,17 @@ class Group(Frozen):
     name: str
     reports: int
     systems: dict[str, Scores]
+
+    @field_validator("systems")
+    @classmethod
+    def _meaningful(cls, systems: dict[str, Scores], info: ValidationInfo) -> dict[str, Scores]:
+        """Normal reports have one class, so a single stated condition would halve a macro F1."""
+        if (info.data.get("kind"), info.data.get("name")) != ("reference", "normal"):
+            return systems
+        return {
+            system: {name: score for name, score in scores.items() if name not in _OF_MACRO_F1}
+            for system, scores in systems.items()
+        }
 
 
 class StageEffect(Frozen):
@@ -109,6 +137,16 @@ class Evaluation(Frozen):
     routes: dict[str, dict[str, int]] = Field(default_factory=dict)  # Source -> route -> reports.
     refused: int = 0  # Reports that the model would not draft. They are scored as empty.
     warnings: tuple[str, ...] = ()
+
+    def upgraded(self) -> Self:
+        """As this release would have named its scores."""
+        values = self.model_dump()
+        for group in (*values["groups"], *values["summarizers"]):
+            for system, scores in group["systems"].items():
+                group["systems"][system] = under_todays_names(scores, self.signatures)
+        for effect in values["stages"]:
+            effect["differences"] = under_todays_names(effect["differences"], self.signatures)
+        return self.model_validate(values)
 
     def metric_names(self) -> list[str]:
         """The metrics that have a value for any system."""

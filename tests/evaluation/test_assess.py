@@ -117,14 +117,14 @@ def test_the_page_is_self_contained_and_holds_no_patient_text(evaluation):
     page = render_page(evaluation, "<script>")
     assert MARKER not in page + evaluation.model_dump_json()
     assert not re.search(r"<script|https?:|src=|href=|url\(|\bnan\b", page)
-    assert len(re.findall("<h2>", page)) == 8
+    assert len(re.findall("<h2>", page)) == 9
 
 
 def test_one_normal_report_can_be_scored_and_drawn():
     report = replace(REPORTS[0], findings="Clear lungs.", impression="Normal.")
     found = assess_predictions(Scorer(RuleLabeler()), Benchmark([report], ["a"]), [""])
     assert found.metrics()["rouge1"] == 0
-    assert "Omitted" not in re.findall("<table>.*?</tr>", render_page(found, "One"), re.S)[0]
+    assert "Omitted" not in re.findall("<table>.*?</table>", render_page(found, "One"), re.S)[0]
 
 
 def test_the_length_study_cuts_outputs_to_the_references_sentences():
@@ -138,12 +138,15 @@ def test_the_length_study_cuts_outputs_to_the_references_sentences():
 @pytest.mark.parametrize("chart", [bar_chart, column_chart])
 @pytest.mark.parametrize("values", [[0, 0], [0.003, 0.001], [7, 12_345]])
 def test_charts_keep_text_as_text_and_bars_inside_the_frame(chart, values):
-    svg = ElementTree.fromstring(chart('"<b>', ["<i>", "&"], {"</svg>": values}))
-    assert {'"<b>', "<i>", "&", "</svg>"} <= {text.text for text in svg.iter("text")}
-    _, _, *frame = map(float, svg.get("viewBox").split())
-    for bar in svg.iter("rect"):
-        for start, size, end in zip("xy", ("width", "height"), frame, strict=True):
-            assert 0 <= float(bar.get(start)) <= end - float(bar.get(size))
+    figure = ElementTree.fromstring(chart('"<b>', ["<i>", "&"], {"</svg>": values}))
+    assert {'"<b>', "<i>", "&", "</svg>"} <= set(figure.itertext())
+    for bar in figure.iter("rect"):
+        for start, size in (("x", "width"), ("y", "height")):
+            place, extent, frame = (
+                float(each.rstrip("%"))
+                for each in (bar.get(start), bar.get(size), figure.find("svg").get(size))
+            )
+            assert 0 <= place <= frame - extent
 
 
 def test_a_modality_or_body_part_is_shown_only_if_patients_share_it_and_it_names_nobody():

@@ -1,47 +1,67 @@
 """An evaluation as one self-contained HTML page. It is given numbers only, so it can't leak."""
 
-from pathlib import Path
+from collections.abc import Mapping
 
 from ..baselines import BASELINES
-from ..results import HEADLINE, LABELS, Evaluation, Scores
+from ..results import HEADLINE, LOWER_IS_BETTER, Evaluation, Group, labels_for
+from . import terms
 from .charts import bar_chart, column_chart
+from .templates import templates_beside
+
+_LEAST_REPORTS = 10  # A smaller group is often the weakest by chance.
 
 
-def render_page(evaluation: Evaluation, title: str) -> str:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    systems = evaluation.groups[0].systems
-    compared = [evaluation.subject, *(name for name in BASELINES if name in systems)]
-    charted = [name for name in HEADLINE if name in systems[evaluation.subject]]
+def render_page(evaluation: Evaluation, title: str, links: Mapping[str, str] | None = None) -> str:
+    """`links` are addresses by name, for a page that is served beside others."""
+    systems, subject = evaluation.groups[0].systems, evaluation.subject
+    compared = [subject, *(name for name in BASELINES if name in systems)]
+    stages = [name for name in systems if name not in compared]
+    labels, metrics = labels_for(evaluation.signatures), evaluation.metric_names()
+    # With no finding of any kind counted, as up to 0.3.0, the chest conditions stand in.
+    wanted = (name if name in metrics else f"{name}_conditions" for name in HEADLINE)
+    headline = [name for name in wanted if name in metrics]
+    charted = [name for name in headline if name != "length_ratio"]
     lengths = evaluation.lengths
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return templates.get_template("page.html.j2").render(
+    template = templates_beside(__file__).get_template("page.html.j2")
+    return template.render(
         title=title,
+        links=links or {},
         evaluation=evaluation,
-        labels=LABELS,
-        metrics=evaluation.metric_names(),
-        headline=HEADLINE,
+        labels=labels,
+        terms=terms,
+        lower_is_better=LOWER_IS_BETTER,
+        metrics=metrics,
+        headline=headline,
         compared=compared,
-        stages=[name for name in systems if name not in compared],
+        stages=stages,
+        served_stage=next((s for s in reversed(stages) if systems[s] == systems[subject]), None),
+        weakest={name: weakest_group(evaluation, name) for name in ("rougeL", "omitted")},
         overview=bar_chart(
             "On all reports",
-            [LABELS[name] for name in charted],
-            {each: [_value(systems[each], name) for name in charted] for each in compared},
+            [labels[name] + " (lower is better)" * (name in LOWER_IS_BETTER) for name in charted],
+            {
+                each: [score.value if (score := systems[each].get(n)) else None for n in charted]
+                for each in compared
+            },
         ),
         histogram=column_chart(
             "Reports by the impression's length in words",
             lengths.bins,
-            {evaluation.subject: lengths.outputs, "references": lengths.references},
+            {subject: lengths.outputs, "references": lengths.references},
         ),
     )
 
 
-def _value(scores: Scores, name: str) -> float:
-    """A baseline that states no condition has none unsupported."""
-    return scores[name].value if name in scores else 0.0
+def weakest_group(evaluation: Evaluation, metric: str) -> Group | None:
+    """None if no group that is large enough does worse than all the reports do."""
+    sign = -1 if metric in LOWER_IS_BETTER else 1
+    overall = evaluation.groups[0]
+    groups = [
+        group
+        for group in evaluation.groups
+        if group.reports >= _LEAST_REPORTS and metric in group.systems[evaluation.subject]
+    ]
+    weakest = min(
+        groups, key=lambda g: sign * g.systems[evaluation.subject][metric].value, default=overall
+    )
+    return None if weakest is overall else weakest
