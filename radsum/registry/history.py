@@ -1,15 +1,18 @@
-"""The registry at a glance: each version with its aliases, scores and latest decision."""
+"""The registry at a glance: each version with its aliases, scores and standing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from ..evaluation.report.page import render_page
+from ..evaluation.results import Evaluation
 from ..evaluation.summary import EvaluationSummary
 from ..schema import Frozen
 from ..storage.digests import json_digest
 from ..storage.workspace import MissingError
 from .artifacts import read_bytes
 from .ledger import Action, Ledger
+from .lineage.standing import Standing, standings
 from .models import (
     EVALUATION_TAG,
     FREED_TAG,
@@ -36,10 +39,12 @@ class Version(Frozen):
     aliases: list[str]
     created: datetime
     scores: dict[str, float]  # As served, on the test reports of its own run.
+    signatures: dict[str, str]  # How they were computed.
     test_set: str | None  # Their digest: only scores on the same test set can be compared.
     test_reports: int | None
     decision: Action | None
     reason: str
+    standing: Standing | None  # None for a part.
     must_retrain: bool
     freed: bool
 
@@ -51,7 +56,7 @@ def list_versions(store: Store) -> list[Version]:
 
 def describe(store: Store, ledger: Ledger, found: Sequence["ModelVersion"]) -> list[Version]:
     aliases = {name: mlflow_aliases(store, name) for name in {each.name for each in found}}
-    champions = ledger.state.champions()
+    champions, stands = ledger.state.champions(), standings(ledger.entries)
     for name, named in aliases.items():
         named[CHAMPION] = champions[name].version if name in champions else 0
         if name == ENSEMBLE:
@@ -65,10 +70,12 @@ def describe(store: Store, ledger: Ledger, found: Sequence["ModelVersion"]) -> l
             aliases=sorted(a for a, number in aliases[ref.name].items() if number == ref.version),
             created=datetime.fromtimestamp(version.creation_timestamp / 1000, UTC),
             scores=summary.scores["served"] if summary else {},
+            signatures=summary.signatures if summary else {},
             test_set=_test_set(store, ref) if summary else None,
             test_reports=summary.reports if summary else None,
             decision=entry.action if entry else None,
             reason=entry.why if entry else "",
+            standing=stands.get(ref, Standing()) if ref.name == ENSEMBLE else None,
             must_retrain=RETRAIN_TAG in version.tags,
             freed=FREED_TAG in version.tags,
         )
@@ -89,10 +96,12 @@ def evaluation_of(version: "ModelVersion") -> EvaluationSummary | None:
     return parse(EvaluationSummary, text.encode(), what) if text else None
 
 
-def evaluation_page(store: Store, ref: ModelRef) -> bytes:
-    """The HTML report of a version's latest evaluation."""
+def evaluation_page(store: Store, ref: ModelRef, links: Mapping[str, str] | None = None) -> bytes:
+    """A version's latest evaluation. The run's own page was drawn before it had a number."""
     run = _latest_step(store, "evaluate", ref)
-    return read_bytes(store, run.info.artifact_uri, "evaluation.html")
+    stored = read_bytes(store, run.info.artifact_uri, "evaluation.json")
+    evaluation = parse(Evaluation, stored, f"The evaluation of version {ref.version}").upgraded()
+    return render_page(evaluation, f"Evaluation of version {ref.version}", links).encode()
 
 
 def run_settings(store: Store, ref: ModelRef) -> bytes:

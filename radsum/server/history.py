@@ -1,4 +1,4 @@
-"""The registry, read-only: the versions, and each one's lineage and evaluation."""
+"""The registry, read-only: the versions, and each one's review, lineage and evaluation."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
 from ..errors import InputError, RadsumError
-from ..evaluation.results import HEADLINE, LABELS
+from ..evaluation.results import HEADLINE, LABELS, under_todays_names
 from ..registry.history import Version, evaluation_page, list_versions
 from ..registry.lineage import views as lineage_views
 from ..registry.lineage.graph import lineage_of
@@ -17,8 +17,9 @@ from ..registry.store import Store
 from ..schema import Frozen
 from ..storage.workspace import MissingError
 from .messages import problems
+from .review.page import review_page
 
-# A stored page may style itself, but can run and load nothing.
+# A page that is also written as a file may style itself, but can run and load nothing.
 _INERT = {"content-security-policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'"}
 
 
@@ -32,25 +33,49 @@ def history_routes(store: Store) -> APIRouter:
 
     @routes.get("")
     def versions() -> History:
-        """Every version of the ensemble with its verdict and scores, oldest first."""
+        """Every version of the ensemble with its standing and scores, oldest first."""
         with _registry_errors():
             labels = {metric: LABELS[metric] for metric in HEADLINE}
-            return History(versions=list_versions(store), labels=labels)
+            found = [
+                each.model_copy(update={"scores": under_todays_names(each.scores, each.signatures)})
+                for each in list_versions(store)
+            ]
+            return History(versions=found, labels=labels)
+
+    @routes.get("/{version}", response_class=HTMLResponse)
+    def review(version: int) -> HTMLResponse:
+        """What a person needs to decide on a version: its verdict, changes and checks."""
+        with _registry_errors():
+            links = _links(version, "Review", root="..")
+            return HTMLResponse(review_page(store, resolve(store, version), links))
 
     @routes.get("/{version}/lineage", response_class=HTMLResponse)
     def lineage(version: int) -> HTMLResponse:
         """Where a version came from."""
         with _registry_errors():
-            page = lineage_views.page(lineage_of(store, resolve(store, version)))
+            found = lineage_of(store, resolve(store, version))
+            page = lineage_views.page(found, _links(version, "Lineage"))
             return HTMLResponse(page, headers=_INERT)
 
     @routes.get("/{version}/evaluation", response_class=HTMLResponse)
     def evaluation(version: int) -> HTMLResponse:
         """A version's evaluation report."""
         with _registry_errors():
-            return HTMLResponse(evaluation_page(store, resolve(store, version)), headers=_INERT)
+            page = evaluation_page(store, resolve(store, version), _links(version, "Evaluation"))
+            return HTMLResponse(page, headers=_INERT)
 
     return routes
+
+
+def _links(version: int, here: str, root: str = "../..") -> dict[str, str]:
+    """They are relative, so that they hold behind a proxy's prefix."""
+    pages = {
+        "All versions": "#history-title",
+        "Review": f"versions/{version}",
+        "Evaluation": f"versions/{version}/evaluation",
+        "Lineage": f"versions/{version}/lineage",
+    }
+    return {name: f"{root}/{path}" for name, path in pages.items() if name != here}
 
 
 @contextmanager

@@ -1,6 +1,12 @@
+import re
+import shutil
+
 import pytest
+from playwright.sync_api import expect, sync_playwright
 from servers import serving, serving_here
 from sites import MARKER, Site
+
+REFUSED = re.compile("status of (422|429|502|503)|ERR_CONNECTION_REFUSED")
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +32,33 @@ def steered(tmp_path):
     site.home.mkdir()
     with serving_here(site.store(), tmp_path, queue=40) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Every test also shows that the page logs no error and loads nothing from elsewhere."""
+    pages, faults, loaded = [], [], []
+
+    def visit(server, path="", **options):
+        page = browser.new_page(**options)
+        pages.append(page)
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda request: loaded.append(request.url.startswith(server.url)))
+        page.goto(server.url + path)
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert [fault for fault in faults if not REFUSED.search(fault)] == []
+    assert all(loaded)

@@ -1,47 +1,15 @@
 """The page, in headless Chromium."""
 
 import re
-import shutil
 from contextlib import ExitStack
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from servers import Scripted, promote_second, serving_here
 
 from radsum.server.examples import CT_FINDINGS
 
 CT = f"HISTORY: Fall.\nFINDINGS:\n{CT_FINDINGS}\nIMPRESSION: To follow.\nSigned by Dr. X"
-REFUSED = re.compile("status of (422|429|502|503)|ERR_CONNECTION_REFUSED")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    expect.set_options(timeout=20_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-
-
-@pytest.fixture
-def visit(browser):
-    """Every test also shows that the page logs no error and loads nothing from elsewhere."""
-    pages, faults, loaded = [], [], []
-
-    def visit(server, **options):
-        page = browser.new_page(**options)
-        pages.append(page)
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("request", lambda request: loaded.append(request.url.startswith(server.url)))
-        page.goto(server.url)
-        return page
-
-    yield visit
-    for page in pages:
-        page.close()
-    assert [fault for fault in faults if not REFUSED.search(fault)] == []
-    assert all(loaded)
 
 
 @pytest.fixture
@@ -215,8 +183,8 @@ def test_the_page_follows_a_promotion_behind_a_token(visit, site, tmp_path):
     with serving_here(store, tmp_path, token=token) as server:
         server.follower.refresh()
         page = visit(server, http_credentials={"username": "anyone", "password": token})
-        titles, newest = page.locator(".cards h2"), page.locator("#history tbody td").first
-        expect(newest).to_have_text("2 challenger")
+        titles, newest = page.locator(".cards h2"), page.locator("#history .badge").first
+        expect(newest).to_have_text("challenger")
         promote_second(store)
         draft(page)  # The ledger has changed, and the server has yet to follow.
         expect(titles).to_have_text(["Champion, version 1", "Challenger, version 2"])

@@ -41,14 +41,21 @@ def lineage_of(store: Store, ref: ModelRef) -> Lineage:
         Node(**dict(row), record=record_of(store, each))
         for row, each in zip(describe(store, ledger, found), refs, strict=True)
     )
-    decisions = [
+    return Lineage(
+        model=model,
+        ancestors=others,
+        evaluation=evaluation_of(found[0]),
+        decisions=decisions_on(ledger, ref),
+    )
+
+
+def decisions_on(ledger: Ledger, ref: ModelRef) -> list[Entry]:
+    """Those about a version, and those that ended its time as champion."""
+    return [
         entry
         for before, entry in zip([None, *ledger.entries], ledger.entries, strict=False)
         if entry.model == ref or (before and before.state.champion == ref != entry.state.champion)
     ]
-    return Lineage(
-        model=model, ancestors=others, evaluation=evaluation_of(found[0]), decisions=decisions
-    )
 
 
 def champion_at(store: Store, time: datetime, name: str = ENSEMBLE) -> ModelRef:

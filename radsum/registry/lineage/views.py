@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 
-from ...evaluation.results import LABELS
+from ...evaluation.report.templates import templates_beside
+from ...evaluation.results import labels_for
 from ..ledger import Entry
-from ..refs import Check, ModelRef, Verdict
+from ..refs import CHALLENGER, CHAMPION, Check, ModelRef, Verdict
 from ..tracking import flatten
+from .checks import checks_of_verdict
 from .graph import Lineage, Node
+from .standing import is_automatic
 
 _COLUMN, _ROW = 290, 64
 _MARKUP = re.compile(r"[\\`*<>\[\]|&]")
@@ -36,12 +38,13 @@ def tree(lineage: Lineage) -> str:
         decisions.append(_decision(entry))
         if entry.verdict:
             decisions.append(f"    {_judged(entry.verdict)} --card or --html lists them.")
-            decisions += [f"    FAILED {c.name}: {c.detail}" for c in entry.verdict.failures]
+            checks = checks_of_verdict(entry.verdict)
+            decisions += [f"    FAILED {c.name}: {c.detail}" for c in checks if not c.passed]
     return "\n".join([*lines(lineage.model, "", ""), "", *decisions]).rstrip()
 
 
-def page(lineage: Lineage) -> str:
-    """One HTML file that loads nothing from elsewhere."""
+def page(lineage: Lineage, links: Mapping[str, str] | None = None) -> str:
+    """One HTML file that loads nothing from elsewhere. `links` are addresses by name."""
     nodes = [lineage.model, *lineage.ancestors]
     depths = dict.fromkeys((node.ref for node in nodes), 0)
     for _ in nodes:  # Each parent goes right of all its children.
@@ -54,31 +57,28 @@ def page(lineage: Lineage) -> str:
         places[ref] = (depth * _COLUMN, rows[depth] * _ROW)
         rows[depth] += 1
     size = (len(rows) * _COLUMN, max(rows.values()) * _ROW)
-    return _render("lineage.html.j2", lineage, nodes=nodes, places=places, size=size)
+    return _render("lineage.html.j2", lineage, nodes=nodes, places=places, size=size, links=links)
 
 
 def card(lineage: Lineage) -> str:
     """The model card, in Markdown."""
-    return _render("card.md.j2", lineage, labels=LABELS)
+    return _render("card.md.j2", lineage, labels=labels_for(lineage.model.signatures))
 
 
 def _render(template: str, lineage: Lineage, **values: object) -> str:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=".html" in template,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = templates_beside(__file__)
     helpers = {"title": _title, "details": _details, "decision": _decision, "judged": _judged}
+    templates.filters["checks"] = checks_of_verdict
     templates.filters["plain"] = lambda text: _MARKUP.sub(r"\\\g<0>", text)
     return templates.get_template(template).render(lineage=lineage, **helpers, **values)
 
 
 def _title(node: Node) -> str:
-    notes = [*node.aliases, *["must retrain"] * node.must_retrain, *["freed"] * node.freed]
+    notes = [name for name in node.aliases if name != CHALLENGER or CHAMPION not in node.aliases]
+    if node.standing:
+        notes += [node.standing.status] * (node.standing.status not in notes)
+        notes += ["forced"] * node.standing.forced
+    notes += ["must retrain"] * node.must_retrain + ["freed"] * node.freed
     return f"{node.ref} [{', '.join(notes)}]" if notes else str(node.ref)
 
 
@@ -107,7 +107,8 @@ def _details(node: Node) -> list[tuple[str, str]]:
 
 def _decision(entry: Entry) -> str:
     when = f"{entry.at:%Y-%m-%d %H:%M:%S} UTC"
-    return f"Entry {entry.number}, {when}, {entry.who}: {entry.what} {entry.model}. {entry.why}"
+    who = f"automatically, in a run by {entry.who}" if is_automatic(entry) else entry.who
+    return f"Entry {entry.number}, {when}, {who}: {entry.what} {entry.model}. {entry.why}"
 
 
 def _judged(verdict: Verdict) -> str:

@@ -1,55 +1,79 @@
-// The versions, their verdicts and their scores over time.
-import { html, note, svg, table } from "./dom.js";
+// The versions, where each stands, and their scores over time.
+import { html, note, svg } from "./dom.js";
 
 const CHARTED = ["rougeL", "factual_f1", "omitted"];
-const MOST_TICKS = 12;
+const MOST_TICKS = 8;
 
+// Widths are percentages, so that the text keeps its size on a narrow screen.
 function chart(versions, labels) {
-  const x = (place) => 50 + (480 * place) / (versions.length - 1);
-  const y = (score) => 150 - 140 * score;
+  const x = (place) => `${12 + (83 * place) / (versions.length - 1)}%`;
+  const y = (score) => 158 - 140 * score;
   const grid = [0, 0.5, 1].flatMap((score) => [
-    svg("line", { x1: 35, x2: 545, y1: y(score), y2: y(score) }),
-    svg("text", { x: 5, y: y(score) + 4 }, score.toFixed(1)),
+    svg("line", { class: "grid", x2: "100%", y1: y(score), y2: y(score) }),
+    svg("text", { y: y(score) - 4 }, score.toFixed(1)),
   ]);
   const stride = Math.ceil(versions.length / MOST_TICKS);
   const ticks = versions
     .map(({ version }, place) =>
-      svg("text", { x: x(place), y: 170, "text-anchor": "middle" }, `v${version}`),
+      svg("text", { x: x(place), y: 176, "text-anchor": "middle" }, `v${version}`),
     )
     .filter((_, place) => place % stride === 0);
   const series = CHARTED.map((metric, number) => {
     const points = versions.flatMap(({ scores }, place) =>
-      metric in scores ? [[x(place), y(scores[metric])]] : [],
+      metric in scores ? [{ cx: x(place), cy: y(scores[metric]) }] : [],
     );
-    return svg(
-      "g",
-      { class: `series-${number}` },
-      svg("polyline", { points: points.join(" ") }),
-      points.map(([cx, cy]) => svg("circle", { cx, cy, r: 3 })),
-      svg("text", { x: 560, y: 20 + 20 * number }, labels[metric]),
-    );
+    const join = ({ cx, cy }, place) =>
+      svg("line", { x1: points[place].cx, y1: points[place].cy, x2: cx, y2: cy });
+    const dots = points.map((point) => svg("circle", { ...point, r: 3 }));
+    return svg("g", { class: `series-${number}` }, points.slice(1).map(join), dots);
   });
-  const attributes = { viewBox: "0 0 660 180", role: "img", "aria-label": "Scores by version" };
-  return svg("svg", attributes, grid, ticks, series);
+  const keys = CHARTED.map((metric, n) => html("span", { class: `series-${n}` }, labels[metric]));
+  const attributes = { width: "100%", height: 182, role: "img", "aria-label": "Scores by version" };
+  return html("figure", {}, html("figcaption", {}, keys), svg("svg", attributes, grid, ticks, series));
+}
+
+function badges({ standing, must_retrain, freed }) {
+  const badge = (text, kind) => [html("span", { class: `badge ${kind}` }, text), " "];
+  return [
+    html("span", { class: "badge", "data-status": standing.status }, standing.status),
+    " ",
+    ...(standing.forced ? badge("forced", "wary") : []),
+    ...(must_retrain ? badge("must retrain", "bad") : []),
+    ...(freed ? badge("freed", "") : []),
+  ];
 }
 
 function row(entry, labels) {
-  const link = (name) => html("a", { href: `versions/${entry.version}/${name}` }, name);
-  return [
-    [`${entry.version} `, note(entry.aliases.join(", "))],
-    entry.created.slice(0, 10),
-    [entry.decision ?? "not judged", html("br", {}), note(entry.reason)],
-    ...Object.keys(labels).map((metric) => entry.scores[metric]?.toFixed(3) ?? "-"),
-    [link("lineage"), " ", link("evaluation")],
-  ];
+  const link = (page, name) => html("a", { href: `versions/${entry.version}${page}` }, name);
+  const more = [link("/evaluation", "evaluation"), " ", link("/lineage", "lineage")];
+  return html(
+    "tr",
+    {},
+    html(
+      "th",
+      { scope: "row" },
+      link("", `Review version ${entry.version}`),
+      note(entry.created.slice(0, 10)),
+      html("span", { class: "note" }, more),
+    ),
+    html("td", {}, badges(entry), note(entry.standing.summary)),
+    Object.entries(labels).map(([metric, label]) =>
+      html("td", { "data-label": label }, entry.scores[metric]?.toFixed(3) ?? "–"),
+    ),
+  );
 }
 
 export function showHistory({ versions, labels }) {
   if (!versions.length) return [note("There are no versions yet. `radsum run` makes one.")];
-  const columns = ["Version", "Made", "Verdict", ...Object.values(labels), "Links"];
+  const columns = ["Version", "Standing", ...Object.values(labels)];
   return [
     ...(versions.length > 1 ? [chart(versions, labels)] : []),
-    table(columns, versions.map((entry) => row(entry, labels)).reverse()),
-    note("Each version's scores are on the test reports of its own run."),
+    note("Each version's scores are on its own test reports. Its review compares it with the champion on the same ones."),
+    html(
+      "table",
+      { class: "stack" },
+      html("thead", {}, html("tr", {}, columns.map((name) => html("th", {}, name)))),
+      html("tbody", {}, versions.map((entry) => row(entry, labels)).reverse()),
+    ),
   ];
 }
