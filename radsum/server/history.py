@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from ..errors import InputError, RadsumError
 from ..evaluation.results import HEADLINE, LABELS, under_todays_names
 from ..registry.history import Version, evaluation_page, list_versions
+from ..registry.ledger import Ledger
 from ..registry.lineage import views as lineage_views
 from ..registry.lineage.graph import lineage_of
 from ..registry.models import resolve
@@ -17,7 +18,8 @@ from ..registry.store import Store
 from ..schema import Frozen
 from ..storage.workspace import MissingError
 from .messages import problems
-from .review.page import review_page
+from .review.differences import DifferingReports, differing_reports
+from .review.page import review_page, rival_of
 
 # A page that is also written as a file may style itself, but can run and load nothing.
 _INERT = {"content-security-policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'"}
@@ -48,6 +50,15 @@ def history_routes(store: Store) -> APIRouter:
         with _registry_errors():
             links = _links(version, "Review", root="..")
             return HTMLResponse(review_page(store, resolve(store, version), links))
+
+    @routes.get("/{version}/differences", responses=problems(429))
+    def differences(version: int) -> DifferingReports:
+        """Test reports that a version and the champion draft differently. They are patient text."""
+        with _registry_errors():
+            ref = resolve(store, version)
+            if not (rival := rival_of(Ledger.read(store), ref)):
+                raise HTTPException(404, "There was no champion to compare this version with.")
+            return differing_reports(store, rival, ref)
 
     @routes.get("/{version}/lineage", response_class=HTMLResponse)
     def lineage(version: int) -> HTMLResponse:

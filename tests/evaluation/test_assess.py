@@ -120,6 +120,33 @@ def test_the_page_is_self_contained_and_holds_no_patient_text(evaluation):
     assert len(re.findall("<h2>", page)) == 9
 
 
+def test_the_page_names_the_served_stage_and_the_weakest_group():
+    outputs = [
+        r.impression if s == "structured" else "" for r, s in zip(REPORTS, SOURCES, strict=True)
+    ]
+    drafts = [
+        replace(draft, impression=text, stages={"beam": "", "checked": text, "cleaned": "Normal."})
+        for draft, text in zip(decode(Scripted(), REPORTS, "Reports"), outputs, strict=True)
+    ]
+    page = render_page(assess_model(Scorer(RuleLabeler()), Benchmark(REPORTS, SOURCES), drafts), "")
+    assert "the stage <b>checked</b>" in page
+    assert "ROUGE-L is <b>source narrative</b>: 0.000 on its 20 reports" in page
+
+
+def test_macro_f1_is_blank_on_normal_reports(evaluation):
+    scored = {group.name: group.systems["served"] for group in evaluation.groups}
+    assert scored["abnormal"].keys() >= {"factual_f1", "chexbert_f1", "harmonic_mean"}
+    assert scored["normal"].keys().isdisjoint({"factual_f1", "chexbert_f1", "harmonic_mean"})
+
+
+def test_only_chexberts_score_bears_its_name(evaluation):
+    assert "CheXbert" not in render_page(evaluation, "")
+    signatures = evaluation.signatures | {"factual": "labeler:chexbert-0123|uncertain:positive"}
+    assert "CheXbert F1" in render_page(
+        evaluation.model_copy(update={"signatures": signatures}), ""
+    )
+
+
 def test_one_normal_report_can_be_scored_and_drawn():
     report = replace(REPORTS[0], findings="Clear lungs.", impression="Normal.")
     found = assess_predictions(Scorer(RuleLabeler()), Benchmark([report], ["a"]), [""])

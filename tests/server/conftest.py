@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from servers import serving, serving_here
 from sites import MARKER, Site
 
-REFUSED = re.compile("status of (422|429|502|503)|ERR_CONNECTION_REFUSED")
+REFUSED = re.compile("status of (404|422|429|502|503)|ERR_CONNECTION_REFUSED")
 
 
 @pytest.fixture(scope="session")

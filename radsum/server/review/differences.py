@@ -1,0 +1,93 @@
+"""The test reports on which a version and its rival differ. This is patient text."""
+
+from threading import Lock
+
+from pydantic import Field
+from starlette.exceptions import HTTPException
+
+from ...errors import RadsumError
+from ...monitoring.compare import DifferingReport, ScoredDraft, compare_versions
+from ...registry.models import dataset_of
+from ...registry.refs import ModelRef
+from ...registry.reuse import OUTPUTS
+from ...registry.store import Store
+from ...schema import Frozen
+from ...storage.workspace import MissingError
+from ..messages import Difference
+from ..models.inspection import differences
+
+MOST_REPORTS = 20
+
+# A comparison reads both versions' training reports, in the process that drafts.
+_ONE_AT_A_TIME = Lock()
+
+
+class MarkedDraft(ScoredDraft):
+    differences: list[Difference] = Field(description="The words that the other draft lacks.")
+
+
+class ReviewedReport(Frozen):
+    source: str
+    findings: str
+    reference: str = Field(description="The radiologist's impression.")
+    drafts: list[MarkedDraft] = Field(description="In the order of `versions`.")
+
+
+class DifferingReports(Frozen):
+    versions: list[int] = Field(description="The champion that it was judged against, then itself.")
+    compared: int
+    differing: int
+    worse: int = Field(description="Reports on which it omits or makes up more findings.")
+    better: int
+    reports: list[ReviewedReport] = Field(description=f"The worst {MOST_REPORTS}, without ids.")
+
+
+def differing_reports(store: Store, rival: ModelRef, ref: ModelRef) -> DifferingReports:
+    elsewhere = f"Run `radsum compare {rival.version} {ref.version}` where the reports can be read."
+    if not _ONE_AT_A_TIME.acquire(blocking=False):
+        raise HTTPException(
+            429, "Another comparison is under way; try again.", {"retry-after": "5"}
+        )
+    try:
+        _require_kept_drafts(store, rival, ref)
+        found = compare_versions(store, rival, ref)
+    except MissingError:
+        gone = "The workspace no longer has these test reports, or both versions' drafts of them."
+        raise HTTPException(404, f"{gone} {elsewhere}") from None
+    except RadsumError as error:
+        barred = "This server can't read the test reports; on AWS its role is not allowed to."
+        raise HTTPException(503, f"{barred} {elsewhere} The cause: {error}") from None
+    finally:
+        _ONE_AT_A_TIME.release()
+    return DifferingReports(
+        versions=[rival.version, ref.version],
+        compared=found.reports,
+        differing=found.differing,
+        worse=found.worse,
+        better=found.better,
+        reports=list(map(_marked, found.differences[:MOST_REPORTS])),
+    )
+
+
+def _require_kept_drafts(store: Store, *refs: ModelRef) -> None:
+    """Otherwise comparing would load a model, draft for minutes, and write to the workspace."""
+    sources = dataset_of(store, max(refs, key=lambda ref: ref.version)).sources
+    for ref in refs:
+        kept = store.workspace.list(f"{OUTPUTS}{ref.digest}/")
+        for splits in sources.values():
+            if not any(key.endswith(f"{splits.test.digest}.json") for key in kept):
+                raise MissingError(f"The drafts of {ref} are not kept.")
+
+
+def _marked(report: DifferingReport) -> ReviewedReport:
+    drafts = (report.first, report.second)
+    marks = differences(*([draft.impression] for draft in drafts))
+    return ReviewedReport(
+        source=report.source,
+        findings=report.findings,
+        reference=report.reference,
+        drafts=[
+            MarkedDraft(**dict(draft), differences=own)
+            for draft, own in zip(drafts, marks, strict=True)
+        ],
+    )
