@@ -57,7 +57,7 @@ def test_reports_that_cannot_be_references_are_left_out_and_counted(run, tmp_pat
     [
         ("--predictions predictions.jsonl --model 1", "not both"),
         ("--train reports.jsonl", "goes with --predictions"),
-        ("--predictions absent.jsonl", "absent.jsonl: No such file"),
+        ("--predictions absent.jsonl", "absent.jsonl: no such file"),
         ("--html absent/page.html", "no folder absent"),
         ("--set summarizer.epochs=1", "only evaluation and labeler settings"),
         ("--set evaluation.resample=500", "Did you mean evaluation.resamples"),
