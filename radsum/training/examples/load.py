@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, cast, get_args
+from typing import Literal, get_args
 
 from ...data.locations import list_files
 from ...errors import InputError
@@ -78,4 +78,4 @@ def _examples(
                 f"{name}, row {number}: an example needs one sentence, quoted if it holds the "
                 f"separator, and a label that is one of {', '.join(LABELS)}."
             )
-        yield Example(row["sentence"], cast(Label, label), row.get("line", ""))
+        yield Example(row["sentence"], label, row.get("line", ""))
