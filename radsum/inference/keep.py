@@ -46,16 +46,15 @@ def keeps(text: str, passage: Passage) -> bool:
 
 
 def _needed(passage: Passage) -> list[Mention]:
-    """All but what is incidental, and the signs that only describe a serious finding."""
-    named = [each for each in passage.findings if each.tier != "incidental" or observation_of(each)]
-    first = next((each.start for each in named if each.tier == "serious"), None)
+    """All its findings. Beside a serious one, not what is incidental or only describes it."""
+    first = next((each.start for each in passage.findings if each.tier == "serious"), None)
     return [
         each
-        for each in named or passage.findings
+        for each in passage.findings
         if first is None
-        or each.tier != "acute"
         or observation_of(each)
-        or each.end < first - _ADJECTIVE_REACH
+        or each.tier not in ("acute", "incidental")
+        or (each.tier == "acute" and each.end < first - _ADJECTIVE_REACH)
     ]
 
 

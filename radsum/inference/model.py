@@ -106,10 +106,10 @@ class Ensemble:
         if forced is not None and forced not in self.sources:
             raise InputError(f"This model has summarizers for {', '.join(self.sources)} only.")
         only = forced or (self.sources[0] if len(self.sources) == 1 else None)
-        indices = defaultdict(list)
+        indices: defaultdict[str, list[int]] = defaultdict(list)
         for at, source in enumerate([only] * len(reports) if only else self._router.route(reports)):
             indices[source].append(at)
-        rows = {}
+        rows: dict[int, dict[str, Any]] = {}
         for source, own in indices.items():
             drafted = self._draft([reports[at] for at in own], source, traced=traced)
             rows.update(zip(own, drafted, strict=True))

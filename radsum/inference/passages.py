@@ -86,8 +86,8 @@ class Passage:
     def _has_healed(self, mention: Mention) -> bool:
         if mention.changes & {"new", "worse", "acute"} or mention.finding not in _CAN_HEAL:
             return False
-        is_granuloma = any(
-            m.finding == "granuloma" and m.status == "present" for m in self.findings
+        is_granuloma = any(each.finding == "granuloma" for each in self.findings) and (
+            self.reading.urgent < 0.5
         )
         return "old" in mention.changes or "calcified" in mention.qualities or is_granuloma
 

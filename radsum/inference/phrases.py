@@ -55,6 +55,12 @@ def moves_a_modifier(line: str, sentences: Sequence[str]) -> bool:
     return False
 
 
+def breaks_off(line: str) -> bool:
+    """As in "density over the chest appears"."""
+    last = terms(line)[-1:]
+    return any(t.kind == "joiner" or t.value in ("is", "are", "a", "the", "of", "in") for t in last)
+
+
 def _phrases(found: Sequence[Term]) -> Iterator[list[int]]:
     def is_inside(at: int) -> bool:
         return found[at].kind in _IN_PHRASE or found[at][:2] == ("filler", "")

@@ -13,7 +13,7 @@ from .clinical.terms import terms
 from .content import CALM, CONTENT, MODAL, Values, anatomy_of, asserted, kinds_of, values_of
 from .keep import keeps
 from .passages import Passage
-from .phrases import loses_a_noun, moves_a_modifier
+from .phrases import breaks_off, loses_a_noun, moves_a_modifier
 from .select import Selection
 from .study import names_another_modality
 
@@ -136,6 +136,7 @@ def claim_support(text: str, among: Sequence[Passage]) -> list[Passage] | None:
     stands = (
         values_of(text, CONTENT) <= known
         and kinds_of(text) & MODAL <= modal
+        and not breaks_off(text)
         and not moves_a_modifier(text, [each.text for each in behind])
         and not any(loses_a_noun(text, each.text) for each in behind)
         and all(m.asserted or (m.finding, m.status) in others for m in find_mentions(text))
