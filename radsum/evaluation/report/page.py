@@ -8,7 +8,8 @@ from . import terms
 from .charts import bar_chart, column_chart
 from .templates import templates_beside
 
-_LEAST_REPORTS = 10  # A smaller group is often the weakest by chance.
+# A group with fewer reports, or with few findings in them, is often the weakest by chance.
+_LEAST_REPORTS, _WIDEST_INTERVAL = 10, 0.5
 
 
 def render_page(evaluation: Evaluation, title: str, links: Mapping[str, str] | None = None) -> str:
@@ -35,7 +36,7 @@ def render_page(evaluation: Evaluation, title: str, links: Mapping[str, str] | N
         compared=compared,
         stages=stages,
         served_stage=next((s for s in reversed(stages) if systems[s] == systems[subject]), None),
-        weakest={name: weakest_group(evaluation, name) for name in ("rougeL", "omitted")},
+        weakest={name: _weakest_group(evaluation, name) for name in ("rougeL", "omitted")},
         overview=bar_chart(
             "On all reports",
             [labels[name] + " (lower is better)" * (name in LOWER_IS_BETTER) for name in charted],
@@ -52,16 +53,15 @@ def render_page(evaluation: Evaluation, title: str, links: Mapping[str, str] | N
     )
 
 
-def weakest_group(evaluation: Evaluation, metric: str) -> Group | None:
-    """None if no group that is large enough does worse than all the reports do."""
+def _weakest_group(evaluation: Evaluation, metric: str) -> Group | None:
+    """None if no group with enough to count does worse than all the reports do."""
     sign = -1 if metric in LOWER_IS_BETTER else 1
-    overall = evaluation.groups[0]
-    groups = [
-        group
+    measured = [
+        (sign * score.value, group)
         for group in evaluation.groups
-        if group.reports >= _LEAST_REPORTS and metric in group.systems[evaluation.subject]
+        if group.reports >= _LEAST_REPORTS
+        and (score := group.systems[evaluation.subject].get(metric))
+        and score.high - score.low <= _WIDEST_INTERVAL
     ]
-    weakest = min(
-        groups, key=lambda g: sign * g.systems[evaluation.subject][metric].value, default=overall
-    )
-    return None if weakest is overall else weakest
+    _, weakest = min(measured, key=lambda each: each[0], default=(0, None))
+    return None if weakest is evaluation.groups[0] else weakest

@@ -73,7 +73,7 @@ def _settings(store: Store, ref: ModelRef) -> dict[str, str]:
 
 def _parts(store: Store, ref: ModelRef) -> dict[str, str]:
     """Where two versions share a name, the nearer to the ensemble stands for it."""
-    return {part.name: f"version {part.version}" for part in reversed(ancestors(store, ref))}
+    return {part.name: f"no. {part.version}" for part in reversed(ancestors(store, ref))}
 
 
 def _software(store: Store, ref: ModelRef) -> dict[str, str]:

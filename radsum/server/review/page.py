@@ -44,6 +44,7 @@ def review_page(store: Store, ref: ModelRef, links: Mapping[str, str]) -> str:
     (version,) = describe(store, ledger, [version_of(store, ref)])
     entry, rival = ledger.last_verdict(ref), rival_of(ledger, ref)
     verdict = entry.verdict if entry else None
+    at_stake = filter(None, dict.fromkeys((ref, ledger.state.champion)))
     templates = templates_beside(__file__)
     templates.tests["automatic"] = is_automatic
     return templates.get_template("page.html.j2").render(
@@ -51,7 +52,7 @@ def review_page(store: Store, ref: ModelRef, links: Mapping[str, str]) -> str:
         links=links,
         state=ledger.state,
         predecessor=_predecessor(store, ledger),
-        old_check=old_check_warning(store, ref),
+        warnings=[text for each in at_stake if (text := old_check_warning(store, each))],
         verdict=verdict,
         tables=verdict and check_tables(verdict),
         meanings=_MEANINGS,
