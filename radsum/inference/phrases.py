@@ -1,5 +1,6 @@
 """Whether a shortened sentence has kept its noun phrases in one piece."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -9,6 +10,55 @@ from .clinical.scope import split_phrases
 from .clinical.terms import Term, terms
 
 _NOUNS = frozenset({"finding", "anatomy", "unknown"})
+_MOST_REARRANGED_WORDS, _MOST_CUT_WORDS = 7, 120
+_WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|[(]")
+_STUTTER = re.compile(r"\b([a-z]{4,})(?: or| and|,)? \1\b", re.I)
+# An impression leaves these out, or puts them in, with no change of meaning.
+_SILENT = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "is",
+        "are",
+        "there",
+        "also",
+        "seen",
+        "noted",
+        "observed",
+        "identified",
+        "present",
+    ]
+)
+_LINKS = frozenset(
+    [
+        "(",
+        "with",
+        "without",
+        "and",
+        "but",
+        "which",
+        "that",
+        "in",
+        "on",
+        "at",
+        "within",
+        "along",
+        "near",
+        "from",
+        "to",
+        "measuring",
+        "showing",
+        "suggesting",
+        "suggestive",
+        "consistent",
+        "compatible",
+        "indicative",
+        "likely",
+        "probably",
+        "possibly",
+    ]
+)
 _MODIFIERS = frozenset({"grade", "side", "level", "size", "change"})
 _IN_PHRASE = _NOUNS | _MODIFIERS | {"quality", "zone"}
 
@@ -79,3 +129,45 @@ def _locates(term: Term) -> bool:
 
 def _is_verb(text: str, term: Term) -> bool:
     return term.kind == "unknown" and text[term.start : term.end].endswith(("ed", "ing"))
+
+
+def rearranges(line: str, sentences: Sequence[str]) -> bool:
+    """Whether it joins words in a way of its own, as "iliac artery stone" does for a stone in the
+    ureter beside that artery. Only a few words about one place each may be put in a new order."""
+    is_simple = len(line.split()) <= _MOST_REARRANGED_WORDS and all(
+        sum(any(found[at].kind == "anatomy" for at in run) for run in _phrases(found)) <= 1
+        for found in map(terms, sentences)
+    )
+    return stutters(line) or not (is_simple or any(_is_cut_from(line, s) for s in sentences))
+
+
+def stutters(line: str) -> bool:
+    return bool(_STUTTER.search(line))
+
+
+def _is_cut_from(line: str, sentence: str) -> bool:
+    """Whether the line is the sentence less its opening, some modifiers and some whole phrases."""
+    wanted = [word for word in _WORD.findall(line.lower()) if word not in _SILENT]
+    tokens = [token for token in _WORD.finditer(sentence.lower()) if token[0] not in _SILENT]
+    if len(tokens) > _MOST_CUT_WORDS:
+        return False
+    nouns = [t for t in terms(sentence) if t.kind in _NOUNS]
+    is_link = [token[0] in _LINKS for token in tokens] + [True]
+    is_noun = [any(t.start <= token.start() < t.end for t in nouns) for token in tokens]
+
+    def may_go(first: int, end: int) -> bool:
+        is_modifiers = not any(is_noun[first:end]) and not any(is_link[first:end])
+        is_phrase = first < len(tokens) and is_link[first] and is_link[end]
+        return (
+            first == end
+            or is_phrase
+            or (is_modifiers and (end < len(tokens) or is_noun[first - 1]))
+        )
+
+    ends = None  # Where the words so far can end in the sentence.
+    for word in wanted:
+        places = [at for at, token in enumerate(tokens) if token[0] == word]
+        ends = [
+            at + 1 for at in places if ends is None or any(e <= at and may_go(e, at) for e in ends)
+        ]
+    return any(may_go(end, len(tokens)) for end in ends or ())

@@ -13,7 +13,7 @@ from .clinical.terms import terms
 from .content import CALM, CONTENT, MODAL, Values, anatomy_of, asserted, kinds_of, values_of
 from .keep import keeps
 from .passages import Passage
-from .phrases import breaks_off, loses_a_noun, moves_a_modifier
+from .phrases import breaks_off, loses_a_noun, moves_a_modifier, rearranges, stutters
 from .select import Selection
 from .study import names_another_modality
 
@@ -36,7 +36,8 @@ class Verifier:
     def support(self, text: str) -> list[Passage] | None:
         """The sentences that bear it out, or None if it says anything that they don't."""
         if not is_claim(text):
-            return None if names_another_modality(text, self._report) else self._calm_support(text)
+            is_wrong = stutters(text) or names_another_modality(text, self._report)
+            return None if is_wrong else self._calm_support(text)
         if (behind := claim_support(text, self._standing)) is not None:
             return behind
         # "Cardiomegaly without edema" may join a finding to a denial from another sentence.
@@ -137,6 +138,7 @@ def claim_support(text: str, among: Sequence[Passage]) -> list[Passage] | None:
         values_of(text, CONTENT) <= known
         and kinds_of(text) & MODAL <= modal
         and not breaks_off(text)
+        and not rearranges(text, [each.text for each in behind])
         and not moves_a_modifier(text, [each.text for each in behind])
         and not any(loses_a_noun(text, each.text) for each in behind)
         and all(m.asserted or (m.finding, m.status) in others for m in find_mentions(text))

@@ -177,18 +177,21 @@ def test_a_draft_keeps_only_whole_sentences_that_the_findings_support(findings, 
 
 
 LESION = "There is a hypodense liver lesion of 3 cm in the left lobe, possibly a metastasis."
+STONE = "There is a small stone in the left ureter, near the iliac artery, without dilation."
 BLEED = "The aorta measures 7.2 cm, and there is a large left retroperitoneal hematoma."
 
 
 @pytest.mark.parametrize(
     ("findings", "line", "stands"),
     [
-        (LESION, "3 cm left lobe liver lesion, possibly a metastasis.", True),
-        (LESION, "3 cm left lobe liver lesion, a metastasis.", False),
-        (LESION, "3 cm liver lesion, possibly a metastasis.", False),
-        (LESION, "3 cm right lobe liver lesion, possibly a metastasis.", False),
+        (LESION, "Liver lesion of 3 cm in the left lobe, possibly a metastasis.", True),
+        (LESION, "Liver lesion of 3 cm in the left lobe, a metastasis.", False),
+        (LESION, "Liver lesion of 3 cm, possibly a metastasis.", False),
+        (LESION, "Liver lesion in the right lobe, possibly a metastasis.", False),
         (LESION, "Hypodense left liver lobe, possibly a metastasis.", False),
         (BLEED, "Large left retroperitoneal hematoma.", False),
+        (STONE, "Iliac artery stone in the left ureter.", False),
+        (STONE, "Stone in the left ureter, near the iliac artery.", True),
         (BLEED, "Large left retroperitoneal hematoma with large 7.2 cm aorta.", False),
         ("The left testis is swollen and does not enhance.", "Swollen left testis.", False),
     ],

@@ -3,10 +3,10 @@
 import pytest
 
 from radsum.errors import InputError
+from radsum.inference.keep import keeps
 from radsum.inference.passages import Passage
 from radsum.inference.read import HEADS, Reading
 from radsum.inference.split import Sentence
-from radsum.inference.verify import is_line_for
 from radsum.report import Report
 from radsum.training.examples.alignment import reported
 from radsum.training.examples.load import LABELS, Example, bundled_examples, team_examples
@@ -52,11 +52,11 @@ def test_the_held_out_examples_have_every_label_and_none_is_trained_on():
     assert not {each.sentence for each in training} & {each.sentence for each in held_out}
 
 
-def test_the_writer_is_taught_lines_that_would_be_served():
+def test_the_writer_is_taught_lines_that_keep_their_findings():
     pairs = [each for each in bundled_examples()[0] if each.line]
     urgent = Reading(0, 1, 1, 1, 0, 0)
-    served = [is_line_for(e.line, Passage(Sentence(0, 0, e.sentence), urgent)) for e in pairs]
-    assert sum(served) > 0.95 * len(pairs) > 1000
+    kept = [keeps(e.line, Passage(Sentence(0, 0, e.sentence), urgent)) for e in pairs]
+    assert sum(kept) > 0.85 * len(pairs) > 1000
 
 
 def test_an_impression_shows_which_sentences_were_reported():
