@@ -148,6 +148,12 @@ def test_worse_on_the_recent_reports_is_refused():
     assert "ROUGE-L on recent reports, against the champion" in names
 
 
+def test_a_far_better_candidate_may_be_longer():
+    longer = [f"{text} {REMARKS[2]}" for text in REFERENCES]
+    assert failed(longer, ["Nothing to report."] * 200) == []
+    assert "Length on all reports, against the champion" in failed(longer, REFERENCES)
+
+
 def test_dropping_one_condition_is_refused_by_name():
     reports = sample_reports("structured", 600, seed=2)
     champion = [report.impression for report in reports]

@@ -33,6 +33,7 @@ from .compare import ALL, LEAST_REPORTS, Comparison, Measure
 from .settings import PromotionSettings
 
 _LONGER = 0.25  # Of the references' length, that a candidate may add to its rival's.
+_LONGER_FOR_GAIN = 2  # And this much more for its gain in ROUGE-L, as on a source that has joined.
 _BREVITY = 0.15  # The omissions that it may add by being a whole reference's length shorter.
 _BANKED = 0.25  # Of its gain in ROUGE-L, that a new anchor may lose on a clinical score.
 
@@ -94,7 +95,8 @@ def no_worse(
     compared = Comparison(both, group.rows, settings)
     sums, whole = compared.sums, group.name == ALL
     measures = [compared.rouge(name) for name in (ROUGES[-1:] if group.brief else ROUGES)]
-    measures.append(Measure("Length", _excess_length, compared.reports, 0, -1, _LONGER))
+    longer = _LONGER + _LONGER_FOR_GAIN * max(0, -float(compared.rouge().loss(sums)))
+    measures.append(Measure("Length", _excess_length, compared.reports, 0, -1, longer))
     least = 1 if whole else settings.min_source_reports
     measures += [each for each in finding_measures(sums, settings) if each.cases >= least]
     if not group.brief:
