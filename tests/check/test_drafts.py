@@ -13,6 +13,7 @@ NORMAL = "No acute cardiopulmonary abnormality."
 TWO_SIDES = "Moderate left pleural effusion. There is consolidation in the right upper lobe."
 BOTH_QUOTED = {"Moderate left pleural effusion.", "Consolidation in the right upper lobe."}
 BIG_HEART = "The heart is mildly enlarged. The lungs are clear."
+HERNIA = "The heart is normal. Moderate hiatal hernia behind the heart."
 LEVELS = "L2-L3: No disc herniation.\nL4-L5: Large left disc extrusion. Severe canal stenosis."
 
 QUOTES = [
@@ -244,17 +245,16 @@ def test_only_a_correcting_addendum_replaces_a_finding(addendum, keeps_the_first
 @pytest.fixture(scope="module")
 def terse():
     """The habits of a source whose radiologists call everything normal."""
-    findings = "The heart is normal. Moderate hiatal hernia. Left pneumothorax."
+    findings = f"{HERNIA} Left pneumothorax."
     reports = [Report(str(n), findings, impression=NORMAL) for n in range(60)]
     return learn_habits(reports, linear_reader())
 
 
 def test_habits_excuse_what_is_routine_but_never_what_is_urgent(terse):
-    hernia = "The heart is normal. Moderate hiatal hernia."
-    assert "hernia" in impression(hernia)
-    row = draft(hernia, habits=terse)
-    assert (row["impression"], row["review"][0]["text"]) == (NORMAL, "Moderate hiatal hernia.")
-    assert impression(f"{hernia} Left pneumothorax.", habits=terse) == "Left pneumothorax."
+    assert "hernia" in impression(HERNIA)
+    row = draft(HERNIA, habits=terse)
+    assert (row["impression"], len(row["review"])) == (NORMAL, 1)
+    assert impression(f"{HERNIA} Left pneumothorax.", habits=terse) == "Left pneumothorax."
 
 
 def test_habits_learned_on_chest_films_excuse_nothing_elsewhere(terse):

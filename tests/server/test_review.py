@@ -88,7 +88,7 @@ def test_a_challenger_is_judged_from_its_page_and_approved_with_its_command(revi
     expect(section(page, "Verdict")).to_contain_text("It passed the gate, and awaits approval.")
     expect(section(page, "Is it better?")).to_contain_text(re.compile("Clearly better:.*ROUGE-L"))
     assert cells(page, "Data", "narrative") == ["30 → 36", "30 the same", "12 the same"]
-    assert cells(page, "Settings", "promotion.max_length_ratio") == ["2.0", "1.5"]
+    assert cells(page, "Settings", "promotion.max_length_ratio") == ["2.25", "1.5"]
     expect(page.get_by_role("table", name="Settings").locator("tbody tr")).to_have_count(2)
 
     checks = {each.name: each.numbers for each in Ledger.read(store).entries[-1].verdict.checks}

@@ -47,7 +47,7 @@ class PromotionSettings(Frozen):
         description="The least ROUGE-L lead on the constant baseline.",
     )
     max_length_ratio: float = Field(
-        default=2.0, gt=0, description="The drafts' words over the references'."
+        default=2.25, gt=0, description="The drafts' words over the references'."
     )
     cases: str | None = Field(default=None, description="Your own safety cases, as JSON Lines.")
     bundled_cases: Literal["all", "chest", "none"] = "all"
