@@ -12,7 +12,10 @@ MORE = Path(__file__).parent.parent / "tests/check/more_cases.jsonl"
 
 if __name__ == "__main__":
     model = radsum.load()
-    for cases in (safety_cases(), [*map(Case.model_validate_json, MORE.read_text().splitlines())]):
+    for cases in (
+        safety_cases("all"),
+        [*map(Case.model_validate_json, MORE.read_text().splitlines())],
+    ):
         failed = 0
         for case, row in zip(cases, model.summarize(case.report for case in cases), strict=True):
             if found := faults(case, row.get("impression")):

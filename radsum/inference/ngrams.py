@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from .clinical.mentions import find_mentions
 from .clinical.terms import terms
-from .content import denies_something_normal
+from .text.content import denies_something_normal
 
 WEIGHTS_FILE = "ngrams.npy"  # By hashed feature and head; the last row is the bias.
 BUCKETS = 1 << 17

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .clinical.mentions import Mention, find_mentions
-from .content import tells_of_the_past
 from .read import Reading
 from .split import Sentence
+from .text.content import tells_of_the_past
 
 _CORRECTS = re.compile(
     r"\b(?:correct(?:ion|ed)|errat|error|erroneous|incorrect|mistak|should (?:read|be|have)|typo"

@@ -6,9 +6,9 @@ from typing import Literal
 
 from ..report import Report
 from .clinical.labeler import observation_of
-from .content import CALM, denies_something_normal, kinds_of
 from .habits import Habits
 from .passages import Passage, corrections
+from .text.content import CALM, denies_something_normal, kinds_of
 
 Reason = Literal["left out", "doubtful", "not assessed", "unreadable", "corrected"]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .clinical.mentions import regions, split_passages
 from .clinical.terms import terms
-from .forms import forms
+from .text.forms import forms
 
 _LABEL = re.compile(r"[\s*•-]*([^\W_][^:\n.]{0,60}):(?!\d\d\b)[ \t]*(\n?)[\s*•-]*")
 _BARE = re.compile(r"[\w ,/&-]{1,40}")

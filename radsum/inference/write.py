@@ -6,15 +6,15 @@ from typing import Literal
 
 from ..cleaning import BLANK
 from ..report import Report
-from .cleanup import clean
 from .clinical.sentences import split_sentences
 from .clinical.terms import terms
-from .keep import keeps
 from .passages import Passage
-from .quote import as_sentence, concise, quote
 from .read import Reader
 from .select import Selection
-from .verify import Verifier, is_claim, is_line_for
+from .text.cleanup import clean
+from .text.quote import as_sentence, concise, quote
+from .verify.keep import keeps
+from .verify.support import Verifier, is_claim, is_line_for
 
 _NEUTRAL = ("No acute cardiopulmonary abnormality.", "No acute abnormality.")
 _SHORT_WORDS = 10

@@ -1,6 +1,6 @@
 import pytest
 
-from radsum.inference.cleanup import clean, is_numbered
+from radsum.inference.text.cleanup import clean, is_numbered
 
 
 @pytest.mark.parametrize(

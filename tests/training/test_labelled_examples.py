@@ -3,10 +3,10 @@
 import pytest
 
 from radsum.errors import InputError
-from radsum.inference.keep import keeps
 from radsum.inference.passages import Passage
 from radsum.inference.read import HEADS, Reading
 from radsum.inference.split import Sentence
+from radsum.inference.verify.keep import keeps
 from radsum.report import Report
 from radsum.training.examples.alignment import reported
 from radsum.training.examples.load import LABELS, Example, bundled_examples, team_examples

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ...report import Report
-from ..cleanup import is_numbered, join_sentences
 from ..clinical.labeler import RuleLabeler
 from ..clinical.observations import binary
-from ..study import normal_statements
+from ..text.cleanup import is_numbered, join_sentences
+from ..text.study import normal_statements
 from ..write import Impression
 from .expectation import Expectation
 from .far import far_score, first_best

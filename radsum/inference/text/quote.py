@@ -2,10 +2,10 @@
 
 import re
 
-from ..cleaning import BLANK
-from .backends.inputs import tidy
-from .clinical.terms import terms
-from .split import Sentence
+from ...cleaning import BLANK
+from ..backends.inputs import tidy
+from ..clinical.terms import terms
+from ..split import Sentence
 
 _LEAD_IN = re.compile(
     r"^(?:There (?:is|are)|Presence of|Note is made of)(?: also)?(?: an?)? ", re.I

@@ -2,7 +2,7 @@
 
 import re
 
-from ..report import Report
+from ...report import Report
 from .content import kinds_of
 
 # As an impression names each, with its DICOM codes and other spellings.

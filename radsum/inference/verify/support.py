@@ -6,16 +6,16 @@ A sentence stands or falls whole. What these checks can't confirm is not served.
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..report import Report
-from .clinical.labeler import observation_of
-from .clinical.mentions import Mention, find_mentions, regions
-from .clinical.terms import terms
-from .content import CALM, CONTENT, MODAL, Values, anatomy_of, asserted, kinds_of, values_of
+from ...report import Report
+from ..clinical.labeler import observation_of
+from ..clinical.mentions import Mention, find_mentions, regions
+from ..clinical.terms import terms
+from ..passages import Passage
+from ..select import Selection
+from ..text.content import CALM, CONTENT, MODAL, Values, anatomy_of, asserted, kinds_of, values_of
+from ..text.study import names_another_modality
 from .keep import keeps
-from .passages import Passage
 from .phrases import breaks_off, loses_a_noun, moves_a_modifier, rearranges, stutters
-from .select import Selection
-from .study import names_another_modality
 
 _DETAILS = ("side", "zone", "level", "size", "grade", "change")
 _CHEST = frozenset({"lung", "pleura"})  # In the chest, "effusion" is "pleural effusion".

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from .clinical.lexicon import singular
-from .clinical.mentions import find_mentions
-from .clinical.scope import split_phrases
-from .clinical.terms import Term, terms
+from ..clinical.lexicon import singular
+from ..clinical.mentions import find_mentions
+from ..clinical.scope import split_phrases
+from ..clinical.terms import Term, terms
 
 _NOUNS = frozenset({"finding", "anatomy", "unknown"})
 _MOST_REARRANGED_WORDS, _MOST_CUT_WORDS = 7, 120

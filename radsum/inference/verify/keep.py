@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from .clinical.labeler import observation_of
-from .clinical.mentions import Mention, find_mentions
-from .clinical.scope import split_phrases
-from .clinical.terms import terms
-from .content import (
+from ..clinical.labeler import observation_of
+from ..clinical.mentions import Mention, find_mentions
+from ..clinical.scope import split_phrases
+from ..clinical.terms import terms
+from ..passages import Passage
+from ..text.content import (
     CALM,
     CONTENT,
     MODAL,
@@ -18,7 +19,6 @@ from .content import (
     tells_of_the_past,
     values_of,
 )
-from .passages import Passage
 
 _FAILS = re.compile(r"\b(?:do(?:es)?|did|could|can) ?not\b|\bfail", re.I)
 _PRESSING = frozenset({"new", "worse", "old"})

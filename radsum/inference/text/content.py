@@ -3,8 +3,8 @@
 import re
 from collections.abc import Container
 
-from .clinical.mentions import Mention, find_mentions
-from .clinical.terms import terms
+from ..clinical.mentions import Mention, find_mentions
+from ..clinical.terms import terms
 
 Values = set[tuple[str, str]]  # Each term's kind and canonical value.
 

@@ -1,0 +1,1 @@
+"""Layouts, quotes, list numbers and the content of a sentence."""
