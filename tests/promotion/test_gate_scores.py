@@ -80,7 +80,7 @@ def test_a_champion_retrained_with_another_seed_passes(size):
 
 def test_normal_for_everything_is_refused():
     names = failed(NORMAL, trained(0))
-    for score in ("ROUGE-L", "Factual F1", "Omitted"):
+    for score in ("ROUGE-L", "Pooled factual F1", "Omitted"):
         assert f"{score} on all reports, against the champion" in names
 
 

@@ -11,12 +11,12 @@ from ...evaluation.metrics.bootstrap import quantile, resample
 from ...evaluation.metrics.scores import Statistics, Values, mean_rouge, totals
 from ...evaluation.metrics.statistics import select
 from ...evaluation.results import LABELS
+from ...registry.lineage.checks import ScoreCheck
 from ...registry.refs import Check
 from .settings import PromotionSettings
 
 ALL = "all reports"
 LEAST_REPORTS = 3  # Fewer have no spread to judge chance by.
-_UNSETTLED = "; too few reports to tell"
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,9 @@ class Comparison:
         scaled = measure.margin_at_100 * sqrt(100 / measure.cases)
         margin = max(settings.least_margin, scaled) + measure.allowance
         allowed, harm = worst <= margin, least > measure.allowance or (strict and loss > margin)
-        return Check(
+        check = Check(
             name=name,
             passed=allowed or not harm,
-            detail=f"{ours:.3f} against {theirs:.3f} on {measure.cases} cases; the loss is "
-            f"between {least:.3f} and {worst:.3f}, and the margin is {margin:.3f}"
-            + ("" if allowed or harm else _UNSETTLED),
             numbers={
                 "candidate": ours,
                 "rival": theirs,
@@ -81,6 +78,7 @@ class Comparison:
                 "allowance": measure.allowance,
             },
         )
+        return check.model_copy(update={"detail": ScoreCheck(check, measure.sign).figures})
 
     def chance(self, resampled: Values) -> float:
         error = float(np.nanstd(resampled)) * sqrt(self.reports / max(self.reports - 1, 1))
@@ -95,5 +93,4 @@ def by_chance(standard_error: float, reports: int, settings: PromotionSettings) 
 
 
 def is_unsettled(check: Check) -> bool:
-    """It passed for want of evidence: a loss beyond the margin was neither shown nor ruled out."""
-    return check.detail.endswith(_UNSETTLED)
+    return (compared := ScoreCheck.of(check)) is not None and compared.is_unsettled

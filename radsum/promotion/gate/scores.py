@@ -27,6 +27,7 @@ from ...evaluation.metrics.statistics import select
 from ...evaluation.results import LABELS
 from ...evaluation.studies import study_groups
 from ...inference.clinical.observations import NO_FINDING
+from ...registry.lineage.checks import POOLED_F1
 from ...registry.refs import Check
 from ...report import Report
 from .compare import ALL, LEAST_REPORTS, Comparison, Measure
@@ -142,7 +143,7 @@ def _condition_measures(sums: Sequence[Statistics], settings: PromotionSettings)
     stated = max(int(count(each, "stated", CONDITIONS)) for each in sums)
     unsupported = LABELS["unsupported_conditions"]
     return [
-        Measure("Factual F1", partial(macro_f1, classes=classes), named, margins.factual_f1),
+        Measure(POOLED_F1, partial(macro_f1, classes=classes), named, margins.factual_f1),
         _omitted(LABELS["omitted_conditions"], CONDITIONS, sums, settings),
         Measure(unsupported, unsupported_conditions, stated, margins.unsupported, -1),
     ]

@@ -18,10 +18,10 @@ class ScoreCheck:
     """One score of the candidate and of a rival. Changes have the sign of the score's own move."""
 
     check: Check
-    score: str
-    group: str
-    rival: str
     sign: int  # -1 where lower is better.
+    score: str = ""
+    group: str = ""
+    rival: str = ""
 
     @classmethod
     def of(cls, check: Check) -> Self | None:
@@ -29,7 +29,7 @@ class ScoreCheck:
         if "worst_loss" not in check.numbers or not (name := _NAME.fullmatch(check.name)):
             return None
         sign = -1 if check.name.startswith(_LOWER_IS_BETTER) else 1
-        return cls(check, name["score"].rstrip(","), name["group"] or "", name["rival"], sign)
+        return cls(check, sign, name["score"].rstrip(","), name["group"] or "", name["rival"])
 
     @property
     def change(self) -> float:
