@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .data.settings import ReadSettings
-from .drafting import Draft, Model, Refusal, Reports, StrPath, read_input
+from .drafting import RECORD_DAYS, Draft, Model, Refusal, Reports, StrPath, read_input
 from .errors import InputError, RadsumError
 from .registry.refs import CHAMPION
 from .report import Report
@@ -81,12 +81,20 @@ def load(model: str | int = CHAMPION) -> Model:
 
 
 def summarize(
-    reports: Reports, model: str | int = CHAMPION, *, read: ReadSettings | None = None
+    reports: Reports,
+    model: str | int = CHAMPION,
+    *,
+    read: ReadSettings | None = None,
+    record: bool = False,
+    record_days: int = RECORD_DAYS,
 ) -> Iterator[Draft | Refusal]:
-    """Stream one row for each report, in order. `reports` is a path, or Reports or mappings."""
+    """Stream one row for each report, in order. `reports` is a path, or Reports or mappings.
+
+    `record` keeps the drafts in the workspace, for `radsum feedback` and for later runs.
+    """
     rows = read_input(reports, read)
     first = list(islice(rows, 1))  # A bad path is found before the model is loaded.
-    return load(model).draft(chain(first, rows))
+    return load(model).draft(chain(first, rows), record_days if record else None)
 
 
 def versions() -> list["Version"]:

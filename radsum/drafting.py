@@ -1,18 +1,21 @@
 """Drafts impressions with a registered model: one output row for each input row, in order."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from typing_extensions import TypedDict
 
-from .data.columns import Row, build_report, match_columns
-from .data.dataset import report_fields
+from .data.columns import Row, build_report, kept_cells, match_columns
+from .data.dataset import ControlGroup, report_fields
+from .data.holdout import is_control
 from .data.settings import ReadSettings
 from .errors import InputError
 from .inference.clinical.observations import Label
+from .progress import say
+from .registry.pyfunc_model import summarize_by_source
 from .registry.refs import ModelRef
 from .report import Report, Unreadable
 
@@ -23,6 +26,7 @@ StrPath = str | os.PathLike[str]
 Reports = StrPath | Iterable[Report | Mapping[str, object]]
 
 CHUNK = 256  # Enough to decode reports in step, and a bound on memory.
+RECORD_DAYS = 365
 
 
 class Span(TypedDict):
@@ -48,12 +52,15 @@ class ReviewItem(Span):
 
 
 class Draft(TypedDict):
+    """An impression to sign. Where `control` is true, the radiologist must not be shown it."""
+
     id: str
     impression: str
     source: str
     observations: dict[str, Label]
     evidence: list[Evidence]
     review: list[ReviewItem]
+    control: bool
     model_version: int
 
 
@@ -65,43 +72,70 @@ class Refusal(TypedDict):
     model_version: int
 
 
+_Chunk = list[tuple[Report | Unreadable, Draft | Refusal]]
+
+
 @dataclass(frozen=True)
 class Model:
     """A loaded version of the ensemble. `bundle` runs the code that the version carries."""
 
     version: int
     bundle: Any
+    control: ControlGroup = field(default=ControlGroup(), kw_only=True)
 
     @classmethod
     def fetch(cls, store: "Store", ref: ModelRef) -> Self:
         from .inference.bundle import load_bundle
-        from .registry.models import fetch
+        from .registry.models import dataset_of, fetch
 
-        return cls(ref.version, load_bundle(fetch(store, ref)))
+        bundle = load_bundle(fetch(store, ref))
+        return cls(ref.version, bundle, control=dataset_of(store, ref).control)
 
     def summarize(
-        self, reports: Reports, read: ReadSettings | None = None
+        self, reports: Reports, read: ReadSettings | None = None, *, record: bool = False
     ) -> Iterator[Draft | Refusal]:
-        """Stream one row for each report, in order."""
-        return self.draft(read_input(reports, read))
+        """Stream one row for each report, in order. `record` keeps the drafts in the workspace."""
+        return self.draft(read_input(reports, read), RECORD_DAYS if record else None)
 
-    def draft(self, reports: Iterable[Report | Unreadable]) -> Iterator[Draft | Refusal]:
+    def draft(
+        self, reports: Iterable[Report | Unreadable], record_days: int | None = None
+    ) -> Iterator[Draft | Refusal]:
         """As `summarize`, for what a reader has yielded."""
-        rows = iter(reports)
+        chunks = self._chunks(iter(reports))
+        for chunk in chunks if record_days is None else _recorded(chunks, record_days):
+            yield from (row for _, row in chunk)
+
+    def _chunks(self, rows: Iterator[Report | Unreadable]) -> Iterator[_Chunk]:
         while chunk := list(map(draftable, islice(rows, CHUNK))):
             usable = [row for row in chunk if isinstance(row, Report)]
-            drafts = iter(self.bundle.summarize(usable) if usable else ())
-            for row in chunk:
-                if isinstance(row, Report):
-                    yield self._completed(next(drafts))
-                else:
-                    error = f"{row.place}: {row.reason}" if row.place else row.reason
-                    yield Refusal(id=row.id, error=error, model_version=self.version)
+            drafts = iter(summarize_by_source(self.bundle, usable))
+            yield [(row, self._row(row, drafts)) for row in chunk]
 
-    def _completed(self, row: dict[str, Any]) -> Any:
+    def _row(self, report: Report | Unreadable, drafts: Iterator[dict[str, Any]]) -> Any:
+        if isinstance(report, Unreadable):
+            error = f"{report.place}: {report.reason}" if report.place else report.reason
+            return Refusal(id=report.id, error=error, model_version=self.version)
+        row = next(drafts)
         if "impression" in row:
             row.setdefault("review", [])  # A version of 0.3.0 or earlier gives none.
+            row["control"] = is_control(report, dict(self.control))
         return row | {"model_version": self.version}
+
+
+def _recorded(chunks: Iterable[_Chunk], days: int) -> Iterator[_Chunk]:
+    """No draft is given out before it is in the record."""
+    from .monitoring.recorder import NO_ID, Recorder
+    from .registry.store import Store
+
+    recorder = Recorder(Store.open(), days)
+    for chunk in chunks:
+        for report, row in chunk:
+            if isinstance(report, Report) and "impression" in row:
+                recorder.add(report, row)
+        recorder.flush()
+        yield chunk
+    if unnamed := recorder.counts[NO_ID]:
+        say(f"{unnamed:,} drafts were not recorded, because their reports have no id.")
 
 
 def read_input(reports: Reports, read: ReadSettings | None = None) -> Iterator[Report | Unreadable]:
@@ -116,6 +150,27 @@ def read_input(reports: Reports, read: ReadSettings | None = None) -> Iterator[R
         yield read_record(record, number, settings)
 
 
+def read_with_columns(
+    path: str, read: ReadSettings, columns: Sequence[str]
+) -> Iterator[tuple[Report | Unreadable, list[str]]]:
+    """Each report, with its cells in these columns as the input has them."""
+    from .data.locations import list_files
+    from .data.readers import read_rows
+
+    if not columns:
+        yield from ((report, []) for report in read_input(path, read))
+        return
+    settings = read.model_copy(update={"keep": tuple(columns)})
+    rows = (
+        (report, kept_cells(row, settings)) for row, report in read_rows(list_files(path), settings)
+    )
+    first = list(islice(rows, CHUNK))  # The objects of a JSON file need not all have a key.
+    for place, name in enumerate(columns):
+        if all(cells[place] is None for _, cells in first):
+            raise InputError(f"{path}: no report has the column '{name}', which --keep names.")
+    yield from ((report, [cell or "" for cell in cells]) for report, cells in chain(first, rows))
+
+
 def read_record(
     record: Report | Mapping[str, object], number: int, settings: ReadSettings
 ) -> Report | Unreadable:
@@ -124,7 +179,7 @@ def read_record(
         raise InputError(f"Report {number} is neither a radsum.Report nor a mapping.")
     values = list(fields.values())
     places = match_columns(list(map(str, fields)), settings)
-    cells = {field: values[place] for field, place in places.items()}
+    cells = {name: values[place] for name, place in places.items()}
     return build_report(Row("", cells), f"report {number}", number, settings)
 
 

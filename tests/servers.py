@@ -72,9 +72,9 @@ def serving(site, *options):
 
 
 @contextmanager
-def serving_here(store, scratch, *, queue=2000, token=None):
+def serving_here(store, scratch, *, queue=2000, token=None, **recording):
     """It has no model until the test gives its `follower` one, or refreshes it."""
-    service, listener = Service(store, scratch, queue), listen("127.0.0.1", 0)
+    service, listener = Service(store, scratch, queue, **recording), listen("127.0.0.1", 0)
     server = http_server(create_app(service, hosts=[], token=token), drain=0)
     thread = threading.Thread(target=server.run, args=([listener],))
     thread.start()
@@ -83,6 +83,7 @@ def serving_here(store, scratch, *, queue=2000, token=None):
     finally:
         server.should_exit = True
         thread.join()
+        service.close()
 
 
 class Scripted:
@@ -107,7 +108,7 @@ class Scripted:
             assert self.release.wait(60)
         return [{"id": report.id} | self._row for report in reports]
 
-    def trace(self, reports):
+    def trace(self, reports, source=None):
         traced = {"predicted": {"No Finding": True}, "candidates": []}
         return [traced | row for row in self.summarize(reports)]
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ..registry.store import Store
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+_ROLES = {"shown": "given out", "control": "to be withheld", "shadow": "shown to no one"}
 
 patient_option = click.option(
     "--patient", "patients", multiple=True, metavar="ID", help="A patient id. May be repeated."
@@ -48,7 +49,7 @@ def lineage(
     """Show where a version came from.
 
     VERSION is a number or an alias; the champion by default. With --patient or --report, say
-    whether any version was trained or tested on them.
+    whether any version was trained or tested on them, and which drafted their reports.
     """
     from ..registry.lineage import views as lineage_views
     from ..registry.lineage.graph import champion_at, lineage_of
@@ -206,6 +207,13 @@ def _print_uses(store: "Store", people: "Named", as_json: bool) -> None:
     for title, rows in (("Trained on them", trained), ("Tested on them", tested)):
         if rows:
             print_versions(title, rows)
+    drafts = [
+        [each.version, f"{draft.at:%Y-%m-%d %H:%M:%S}", _ROLES[draft.role]]
+        for each in found.versions
+        for draft in each.drafted
+    ]
+    if drafts:
+        print_table("Drafted by", ["Version", "When (UTC)", "The draft was"], drafts)
 
 
 def _print_exclusions(store: "Store", as_json: bool) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ..cleaning import clean_date, clean_text
 from ..report import Report, Unreadable
@@ -60,6 +60,7 @@ _USUAL_NAMES: dict[Column, str] = {
 }
 _EMPTY = frozenset(("NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\\N", "<NA>"))
 _NOBODY = frozenset(("", "-", "0", "false", "no", "none", "unknown", "human", "radiologist"))
+_KEPT = "kept "  # Begins the key of a cell that is only passed through.
 _ROUNDED_ID = re.compile(r"\d[.,]\d+[eE]\+\d+")
 CONTENT: frozenset[Column] = frozenset(("findings", "impression", "text"))
 NO_CONTENT = (
@@ -82,7 +83,22 @@ class Row(NamedTuple):
 
 def match_columns(names: Sequence[str], settings: ReadSettings) -> Mapping[Column, int]:
     """Each field's place among the names, whatever their case, spaces and underscores."""
-    return _match(tuple(names), tuple(settings.columns.items()))
+    found = _match(tuple(names), tuple(settings.columns.items()))
+    if not settings.keep:
+        return found
+    places = {plain_name(name): place for place, name in enumerate(names)}
+    kept = (name for name in settings.keep if plain_name(name) in places)
+    return found | {_kept(name): places[plain_name(name)] for name in kept}
+
+
+def kept_cells(row: Row, settings: ReadSettings) -> list[str | None]:
+    """None for a column that the row lacks. A format without columns has the fields' names."""
+    values = (row.cells.get(_kept(n), row.cells.get(cast(Column, n), ...)) for n in settings.keep)
+    return [None if each is ... else "" if each is None else str(each) for each in values]
+
+
+def _kept(name: str) -> Column:
+    return cast(Column, _KEPT + name)
 
 
 @lru_cache(maxsize=256)
@@ -123,6 +139,8 @@ def build_report(
     cells: dict[Column, str] = {}
     problem = row.problem
     for field, value in row.cells.items():
+        if field.startswith(_KEPT):
+            continue
         try:
             cells[field] = plain_text(cell_text(value)) if field in TEXT_CELLS else cell_text(value)
         except TypeError:

@@ -36,13 +36,29 @@ class Split(Frozen):
     count: int
 
 
+class ControlGroup(Frozen):
+    """The shares of all patients, from each held-out split, whose drafts are withheld."""
+
+    validation: float = 0.05
+    test: float = 0.05
+
+
+class Freshness(Frozen):
+    """Of a source's recent reports from after drafting began."""
+
+    test_reports: int
+    control: int  # The control group's newest few,
+    control_drafted: int  # and how many of those were drafted all the same.
+
+
 class SourceSplits(Frozen):
     train: Split
     validation: Split
     test: Split
     set_aside: dict[str, int] = Field(default_factory=dict)
-    recent: Split | None = None  # The newest of the test reports, where reports have dates.
+    recent: Split | None = None  # The test reports of the source's last days, if it has dates.
     drafted: int = 0  # Reports drafted by a model; none is in validation or test.
+    freshness: Freshness | None = None  # Only where some were drafted.
 
 
 class Dataset(Frozen):
@@ -52,6 +68,8 @@ class Dataset(Frozen):
     corpus: tuple[Split, ...] = ()
     retrain: bool = True  # False where `data.retrain` is set and none of its conditions is met.
     retrain_reason: str = ""
+    control: ControlGroup = ControlGroup()
+    fall: str = ""  # How the drafts' acceptance has fallen, if it has.
 
 
 def report_fields(report: Report) -> dict[str, object]:

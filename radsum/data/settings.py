@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from ..report import UNKNOWN_SOURCE
 from ..schema import Frozen
+from .dataset import ControlGroup
 
 Column = Literal[
     "id",
@@ -46,6 +47,7 @@ class ReadSettings(Frozen):
     date_format: str | None = None  # For strptime, where dates are not written year first.
     headings: dict[SectionName, tuple[str, ...]] = Field(default_factory=dict)  # A team's own.
     statuses: dict[StatusName, tuple[str, ...]] = Field(default_factory=dict)  # A team's own.
+    keep: tuple[str, ...] = Field(default=(), exclude=True)  # For `summarize --keep` alone.
 
     @field_validator("headings", "statuses", mode="before")
     @classmethod
@@ -69,9 +71,10 @@ class ReadSettings(Frozen):
 
 
 class RetrainSettings(Frozen):
-    """With neither set every run trains. Otherwise a run trains when one of them is met."""
+    """With none set every run trains. Otherwise a run trains when one of them is met."""
 
     on_drift: bool = False
+    on_acceptance_fall: bool = False
     on_new_reports: int | None = Field(default=None, ge=1)
 
 
@@ -82,12 +85,21 @@ class DataSettings(Frozen):
     read: ReadSettings = ReadSettings()
     validation_share: float = Field(default=0.1, gt=0, lt=0.5)
     test_share: float = Field(default=0.1, gt=0, lt=0.5)  # Only for a source with no test set.
+    # Of the held-out patients, those whose drafts are withheld from the radiologist.
+    control_share: float = Field(default=0.5, ge=0, le=1)
+    # The most unedited drafts to train on, for each report that a radiologist wrote or corrected.
+    max_unedited_ratio: float = Field(default=0.5, ge=0)
     base_source: str | None = None  # By default the champion's, and at first the largest.
     window_days: int | None = Field(default=None, ge=1)  # Train on these last days only.
     recent_days: int = Field(default=90, ge=1)  # The gate also judges these last days apart.
     max_unusable_share: float = Field(default=0.2, ge=0, le=1)
     expectations: str | None = None  # A Great Expectations suite, added to the built-in one.
     retrain: RetrainSettings = RetrainSettings()
+
+    @property
+    def control(self) -> ControlGroup:
+        share = self.control_share
+        return ControlGroup(validation=self.validation_share * share, test=self.test_share * share)
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..errors import InputError
+from ..registry.drafts import rewrites
 from ..registry.exclusions import excluded, standing
 from ..registry.ledger import Decision, Ledger
 from ..registry.lineage.people import look_up, realign_marks
@@ -43,6 +44,8 @@ def exclude(store: Store, named: Named, reason: str, *, force: bool = False) -> 
 
     commit(store, choose)
     realign_marks(store)
+    for rewrite in rewrites(store):
+        rewrite.apply()
 
 
 def withdraw(store: Store, named: Named, listed: Sequence[str], reason: str) -> None:

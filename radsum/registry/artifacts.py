@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from ..data import holdout
 from ..errors import RadsumError
 from ..storage import digests
 from ..storage.workspace import MissingError, disk_errors, home_folder, home_path
@@ -126,4 +127,5 @@ def write_pyfunc(folder: Path) -> None:
         pip_requirements=[f"{name}=={importlib.metadata.version(name)}" for name in _REQUIREMENTS],
         signature=False,
     )
-    shutil.copy(digests.__file__, folder)
+    for module in (digests, holdout):
+        shutil.copy(str(module.__file__), folder)

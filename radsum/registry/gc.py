@@ -1,4 +1,4 @@
-"""Frees old checkpoints, weights and data snapshots. Records, verdicts and the ledger stay."""
+"""Frees old checkpoints, weights, data snapshots and drafts. Verdicts and the ledger stay."""
 
 import os
 import re
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from ..progress import say
 from ..storage.workspace import BLOBS, COLLECTING, PARTIAL, MissingError, Stored, home_path
 from .artifacts import CACHE, abandoned_scratch, remove_scratch
+from .drafts import rewrites
 from .ledger import Ledger
 from .models import (
     FREED_TAG,
@@ -98,6 +99,7 @@ class _Survey:
                 for kind, found in keyed.items()
                 for each in found
             ),
+            *(Garbage("drafts", r.folder, r.freed, r.apply) for r in rewrites(self._store)),
             *self._local_folders(),
             *(garbage for _, garbage in weights),
         ]

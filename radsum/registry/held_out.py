@@ -14,7 +14,7 @@ from ..report import Report
 from ..schema import Frozen
 from ..storage.workspace import MissingError
 from .models import aliases, dataset_of
-from .patients import Patients
+from .patients import Patients, patient_ids
 from .records import parse
 from .store import Store
 
@@ -58,7 +58,7 @@ class HeldOutBefore:
                         yield from ((mark, part) for mark in marks)
 
     def _by_id(self, source: str, report: Report) -> Iterator[str]:
-        for patient in filter(None, (report.patient_id, *report.other_patient_ids)):
+        for patient in patient_ids(report):
             yield self._patients.hash("patient", patient)
         if report.has_id:
             yield self._patients.hash("report", f"{source} {report.id}")

@@ -73,7 +73,7 @@ class Patients:
         return exclusion_filter(Store.open())
 
     def hashes(self, report: Report) -> Iterator[str]:
-        for patient in filter(None, (report.patient_id, *report.other_patient_ids)):
+        for patient in patient_ids(report):
             yield self.hash("patient", patient)
         if report.has_id:
             yield self.hash("report", report.id)
@@ -111,6 +111,10 @@ class Patients:
         if workspace.read(_KEY_PRINT) != fingerprint:
             raise InputError(f"Set {KEY_VARIABLE} to the key that this workspace was indexed with.")
         return key
+
+
+def patient_ids(report: Report) -> tuple[str, ...]:
+    return tuple(filter(None, (report.patient_id, *report.other_patient_ids)))
 
 
 def _print_of(key: bytes) -> str:

@@ -54,6 +54,7 @@ class Verdict(Frozen):
     best_on: tuple[str, ...] = ()  # The sources on which it beats the anchor, or that have none.
     retired: tuple[str, ...] = ()  # The sources that it did not have to answer for.
     notes: tuple[str, ...] = ()  # What a person should know, such as what could not be judged.
+    stale: str = ""  # Why its test reports are not fresh. Then only a person can promote it.
 
     @property
     def failures(self) -> list[Check]:

@@ -24,6 +24,7 @@ DRAFT: dict[str, Any] = {
         }
     ],
     "review": [{"start": 29, "end": 68, "text": _FINDINGS[29:], "reason": "left out"}],
+    "control": False,
     "model_version": 1,
     "findings": _FINDINGS,
 }

@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import NoReturn
 
 import uvicorn
@@ -26,7 +26,15 @@ _LEAST_TOKEN_LENGTH = 16
 
 
 def serve(
-    host: str, port: int, *, hosts: Collection[str], queue: int, poll: float, drain: int
+    host: str,
+    port: int,
+    *,
+    hosts: Collection[str],
+    queue: int,
+    poll: float,
+    drain: int,
+    record_days: int | None,
+    shadow: bool,
 ) -> NoReturn:
     token = os.environ.get(TOKEN_VARIABLE) or None
     if token and len(token) < _LEAST_TOKEN_LENGTH:
@@ -39,8 +47,9 @@ def serve(
     # With Python's 5 ms, a quick request would wait that long for the bulk thread at every step.
     sys.setswitchinterval(0.0002)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises it after the drain.
-    with suppress(KeyboardInterrupt), scratch_folder() as scratch:
-        service = Service(Store.open(), scratch, queue)
+    with suppress(KeyboardInterrupt), scratch_folder() as scratch, ExitStack() as stack:
+        service = Service(Store.open(), scratch, queue, record_days, shadow=shadow)
+        stack.callback(service.close)
         threading.Thread(target=service.follower.follow, args=(poll,), daemon=True).start()
         app = create_app(service, hosts=[host, *hosts], token=token)
         address = f"[{host}]" if ":" in host else host

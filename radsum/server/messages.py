@@ -35,11 +35,15 @@ class ReportBody(BaseModel):
     model_config = ConfigDict(extra="allow", json_schema_extra={"examples": [examples.WHOLE]})
 
     id: str | StrictInt | None = Field(None, description="By default its place, from 1.")
+    patient_id: str | StrictInt | None = Field(
+        None, description="As in the exports. It decides who is in the control group."
+    )
     findings: str | None = None
     background: str | None = Field(None, description="The indication and history, as context.")
     text: str | None = Field(None, description="The whole report, in place of the sections.")
     modality: str | None = Field(None, description="Such as CT, MR, US or XR.")
     body_part: str | None = Field(None, description="Such as chest or lumbar spine.")
+    source: str | None = Field(None, description="The summarizer, in place of the router's choice.")
 
     @model_validator(mode="after")
     def _has_content(self) -> Self:
@@ -151,6 +155,7 @@ class Work(BaseModel):
 
 class Inspection(Frozen):
     findings: str = Field(description=_AS_READ)
+    control: bool = Field(description="Whether a draft of this report is to be withheld.")
     set_aside: list[str] = Field(description="The passages of the report that are not in them.")
     models: list[Work]
 

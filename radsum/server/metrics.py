@@ -39,6 +39,21 @@ class Metrics:
             "Failed attempts to read an alias or to load its version.",
             registry=registry,
         )
+        self.recorded = Counter(
+            "radsum_recorded_drafts",
+            "Drafts that were written to the record, or left out of it and why.",
+            ["outcome"],
+            registry=registry,
+        )
+        self.unrecorded = Gauge(
+            "radsum_unrecorded_drafts", "Drafts that wait to be recorded.", registry=registry
+        )
+        self.shadowed = Counter(
+            "radsum_shadow_reports",
+            "Reports that the challenger drafted, skipped or failed on.",
+            ["outcome"],
+            registry=registry,
+        )
         self.pending = Gauge("radsum_pending_reports", "Reports in the queues.", registry=registry)
         self.champion = Gauge(
             "radsum_champion_version", "The version being served, or 0.", registry=registry

@@ -57,19 +57,20 @@ def test_training_reads_the_reports(aws):
 def test_no_role_can_do_more_than_its_duty(aws):
     reports, weights, ledger = "reports/a", "artifacts/a", "ledger/ledger/a"
     text, cache, key = "workspace/blobs/a", "workspace/outputs/a", "workspace/lineage/key"
+    drafts = "workspace/drafts/a"
     assert aws["may"] == {
         "train": {
-            "read": [reports, text, cache, key, ledger],
+            "read": [reports, text, cache, key, drafts, ledger],
             "write": [text, cache, key],
             "delete": [],
         },
         "promote": {
-            "read": [text, cache, key, ledger],
-            "write": [cache, ledger],
-            "delete": [text, cache],
+            "read": [text, cache, key, drafts, ledger],
+            "write": [cache, drafts, ledger],
+            "delete": [text, cache, drafts],
         },
-        "serve": {"read": [ledger], "write": [], "delete": []},
-        "audit": {"read": [text, key, ledger], "write": [], "delete": []},
+        "serve": {"read": [key, ledger], "write": [drafts], "delete": []},
+        "audit": {"read": [text, key, drafts, ledger], "write": [], "delete": []},
         "mlflow": {"read": [weights], "write": [weights], "delete": [weights]},
     }
 
@@ -79,6 +80,8 @@ def test_each_prefix_that_radsum_names_has_its_writers(aws):
         **{f"{name}/": ["promote", "train"] for name in ("outputs", "steps", "used")},
         **{f"{name}/": ["train"] for name in ("blobs", "checkpoints", "running")},
         **{f"lineage/{name}/": ["train"] for name in ("members", "corpora-v1")},
+        "drafts/": ["promote", "serve"],
+        "lineage/excluded/": [],  # Only releases up to 0.3.0 wrote it.
         "collecting/": ["promote"],
         "ledger/": [],  # It has a bucket of its own.
         "partial/": [],  # Only in a folder.

@@ -7,7 +7,16 @@ from sites import MARKER, marked_reports, write_reports
 import radsum
 from radsum.drafting import CHUNK
 
-FIELDS = ["id", "impression", "source", "observations", "evidence", "review", "model_version"]
+FIELDS = [
+    "id",
+    "impression",
+    "source",
+    "observations",
+    "evidence",
+    "review",
+    "control",
+    "model_version",
+]
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from mlflow.pyfunc import load_model
 from pydantic import TypeAdapter
 from registry_kit import SETTINGS, assert_champion_is, patient, pipeline, radsum, step
 from released_store import FAMILIAR, RELEASED, drafts_of, unpack
@@ -19,7 +20,6 @@ from radsum.registry.exclusions import exclusion_filter
 from radsum.registry.history import run_settings
 from radsum.registry.ledger import Ledger
 from radsum.registry.lineage.people import look_up
-from radsum.registry.pyfunc_model import Drafter
 from radsum.registry.refs import Candidate, ModelRef, Outcome
 from radsum.registry.relocation import local_path
 from radsum.registry.reuse import STEPS, find_finished
@@ -93,7 +93,7 @@ def test_a_trained_model_writes_what_it_wrote(embedded, path):
     assert holds(now, {"drafts": drafts, "beams": expected["beams"][:FAMILIAR]})
     rows = [{"id": str(number), **each} for number, each in enumerate(expected["reports"])]
     folder = local_path(models.location(embedded, models.champion(embedded)))
-    assert holds(Drafter(folder).draft(rows), drafts)
+    assert holds(load_model(str(folder)).predict(rows), drafts)
 
 
 @each_of(TRAINED)

@@ -10,9 +10,10 @@ def test_every_draft_has_a_review_and_a_bundles_error_is_a_refusal():
         {"id": "new", "impression": "Normal.", "review": review},
         {"id": "unread", "error": "no readable finding"},
     ]
+    added = {"control": False, "model_version": 7}
     model = Model(7, SimpleNamespace(summarize=lambda reports: rows))
     assert list(model.summarize([{"findings": "Cyst."}] * 3)) == [
-        {"id": "old", "impression": "Normal.", "review": [], "model_version": 7},
-        {"id": "new", "impression": "Normal.", "review": review, "model_version": 7},
+        {"id": "old", "impression": "Normal.", "review": []} | added,
+        {"id": "new", "impression": "Normal.", "review": review} | added,
         {"id": "unread", "error": "no readable finding", "model_version": 7},
     ]

@@ -1,22 +1,32 @@
 """Which versions used a patient's reports, and which must be retrained without them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from ...data.dataset import Split
+from ...schema import Frozen
 from ...storage.workspace import MissingError
+from ..drafts import Role, read_drafts
 from ..exclusions import excluded
 from ..history import Version, describe
 from ..ledger import Ledger
 from ..models import RETRAIN_TAG, learners, record_of, ref_of, versions
 from ..patients import Named, Patients
-from ..refs import ModelRef
+from ..refs import ENSEMBLE, ModelRef
 from ..store import Store
+
+
+class Drafting(Frozen):
+    at: datetime
+    role: Role
 
 
 class Use(Version):
     trained: bool  # On them, itself or through a part.
     tested: bool
+    drafted: list[Drafting]  # From the record of drafts, oldest first.
 
 
 @dataclass(frozen=True)
@@ -32,13 +42,14 @@ def look_up(store: Store, people: Named) -> LookUp:
     hashes = {patients.hash(*person) for person in people}
     trained = learners(store, list(every), hashes)
     tested, unsearched = _tested_on(store, list(every), hashes)
-    refs = [ref for ref in every if ref in trained or ref in tested]
+    drafted, recorded = _drafted_by(store, list(every), hashes)
+    refs = [ref for ref in every if ref in trained or ref in tested or ref in drafted]
     rows = describe(store, ledger, [every[ref] for ref in refs])
     uses = [
-        Use(**dict(row), trained=ref in trained, tested=ref in tested)
+        Use(**dict(row), trained=ref in trained, tested=ref in tested, drafted=drafted.get(ref, []))
         for ref, row in zip(refs, rows, strict=True)
     ]
-    return LookUp(uses, set[str]().union(*trained.values(), *tested.values()), unsearched)
+    return LookUp(uses, recorded.union(*trained.values(), *tested.values()), unsearched)
 
 
 def wrong_marks(store: Store, ledger: Ledger) -> dict[ModelRef, bool]:
@@ -56,6 +67,22 @@ def realign_marks(store: Store) -> dict[ModelRef, bool]:
         else:
             store.client.delete_model_version_tag(ref.name, str(ref.version), RETRAIN_TAG)
     return wrong
+
+
+def _drafted_by(
+    store: Store, refs: Sequence[ModelRef], hashes: set[str]
+) -> tuple[dict[ModelRef, list[Drafting]], set[str]]:
+    """Also which of the hashes are in the record."""
+    by_version, found = defaultdict[int, set[tuple[float, Role]]](set), set[str]()
+    for draft in read_drafts(store):
+        if named := hashes.intersection(draft.people):
+            found |= named
+            by_version[draft.version].add((draft.at, draft.role))
+    return {
+        ref: [Drafting(at=datetime.fromtimestamp(at, UTC), role=role) for at, role in sorted(own)]
+        for ref in refs
+        if ref.name == ENSEMBLE and (own := by_version.get(ref.version))
+    }, found
 
 
 def _tested_on(

@@ -8,6 +8,8 @@ from itertools import groupby
 from starlette.exceptions import HTTPException
 
 from ...cleaning import clean_text
+from ...data.holdout import is_control
+from ...registry.pyfunc_model import source_error
 from ...registry.refs import CHALLENGER, CHAMPION
 from ...report import Unreadable
 from ..messages import Difference, Inspection, Work
@@ -20,13 +22,16 @@ def inspect(models: Mapping[str, LoadedModel], numbered: Numbered) -> Inspection
     report = read(numbered)
     if isinstance(report, Unreadable):
         raise HTTPException(422, report.reason)
+    first = models.get(CHAMPION) or models[CHALLENGER]
+    if error := source_error(report.source, *(each.bundle for each in models.values())):
+        raise HTTPException(422, error)
     works = [
         Work(
             alias=alias,
             model_version=model.version,
             warning=model.warning,
             reranker=model.reranker,
-            **model.bundle.trace([report])[0],
+            **model.bundle.trace([report], report.source or None)[0],
         )
         for alias in (CHAMPION, CHALLENGER)
         if (model := models.get(alias))
@@ -36,7 +41,9 @@ def inspect(models: Mapping[str, LoadedModel], numbered: Numbered) -> Inspection
         works[0].differences, works[1].differences = differences(*drafts)
     _, record = numbered
     rest = set_aside(clean_text(str(record.get("text") or record.get("findings"))), report.findings)
-    return Inspection(findings=report.findings, set_aside=rest, models=works)
+    # Pasted text names nobody, and its hash would say nothing of its patient.
+    control = bool(report.patient_id or report.has_id) and is_control(report, dict(first.control))
+    return Inspection(findings=report.findings, control=control, set_aside=rest, models=works)
 
 
 def set_aside(text: str, findings: str) -> list[str]:

@@ -15,7 +15,7 @@ from ...drafting import Model, Refusal, draftable, read_record
 from ...errors import RadsumError
 from ...inference.bundle import load_bundle, unload_bundles
 from ...inference.layout import MANIFEST_FILE
-from ...registry.models import fetch, old_check_warning
+from ...registry.models import dataset_of, fetch, old_check_warning
 from ...registry.refs import ModelRef
 from ...registry.store import Store
 from ...report import Report, Unreadable
@@ -33,13 +33,15 @@ class LoadedModel(Model):
     reranker: str
     warning: str | None
 
-    def answer(self, records: Sequence[Numbered]) -> list[ServedDraft | Refusal]:
+    def answer(
+        self, records: Sequence[Numbered]
+    ) -> list[tuple[Report | Unreadable, ServedDraft | Refusal]]:
         reports = list(map(read, records))
         rows: list[Any] = list(self.draft(reports))
         for report, row in zip(reports, rows, strict=True):
             if isinstance(report, Report) and "impression" in row:
                 row["findings"] = report.findings
-        return rows
+        return list(zip(reports, rows, strict=True))
 
 
 def read(numbered: Numbered) -> Report | Unreadable:
@@ -73,7 +75,9 @@ class Loader:
         # Moved first, since NFS keeps a mapped file's folder.
         shutil.rmtree(copy.rename(folder / "deleted"), ignore_errors=True)
         copy.symlink_to(stored.resolve())  # For a word list that only a rare report needs.
-        model = self._alive[folder] = LoadedModel(ref.version, bundle, ref, reranker, warning)
+        control = dataset_of(self._store, ref).control
+        model = LoadedModel(ref.version, bundle, ref, reranker, warning, control=control)
+        self._alive[folder] = model
         return model
 
     def unload_all_but(self, kept: Iterable[LoadedModel]) -> None:

@@ -31,7 +31,10 @@ function setAside(passages) {
   );
 }
 
-export function showInspection({ findings, set_aside, models }) {
+const CONTROL = "This report is in the control group: its radiologist must not see a draft.";
+
+export function showInspection({ findings, control, set_aside, models }) {
   const cards = models.map((work) => showWork(findings, work));
-  return [html("div", { class: "cards" }, cards), setAside(set_aside)].flat();
+  const withheld = control ? html("p", { class: "caution" }, CONTROL) : [];
+  return [withheld, html("div", { class: "cards" }, cards), setAside(set_aside)].flat();
 }

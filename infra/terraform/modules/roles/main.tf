@@ -17,17 +17,22 @@ locals {
       read = ["reports/*", "workspace/*", "ledger/*"]
       write = concat(
         formatlist("workspace/%s/*", ["blobs", "checkpoints", "outputs", "steps", "used", "running"]),
-        formatlist("workspace/lineage/%s", ["key", "key-print", "members/*", "corpora-*"]),
+        formatlist("workspace/lineage/%s", ["key", "key-print", "held-out", "members/*", "corpora-*"]),
       )
       delete = formatlist("workspace/%s/*", ["checkpoints", "running"])
     }
     promote = {
-      read   = concat(["ledger/*"], formatlist("workspace/%s/*", ["blobs", "outputs", "steps", "lineage"]))
-      write  = concat(["ledger/*"], formatlist("workspace/%s/*", ["outputs", "steps", "used", "collecting"]))
-      delete = formatlist("workspace/%s/*", ["blobs", "checkpoints", "outputs", "steps", "collecting"])
+      read   = concat(["ledger/*"], formatlist("workspace/%s/*", ["blobs", "outputs", "steps", "lineage", "drafts"]))
+      write  = concat(["ledger/*"], formatlist("workspace/%s/*", ["outputs", "steps", "used", "collecting", "drafts"]))
+      delete = formatlist("workspace/%s/*", ["blobs", "checkpoints", "outputs", "steps", "collecting", "drafts"])
     }
-    serve  = { read = ["ledger/*"], write = [], delete = [] }
-    audit  = { read = ["ledger/*", "workspace/blobs/*", "workspace/lineage/*", "workspace/steps/*"], write = [], delete = [] }
+    # It adds to the record of drafts, and can't read it. The key tells it who is excluded.
+    serve = {
+      read   = concat(["ledger/*"], formatlist("workspace/lineage/%s", ["key", "key-print", "excluded/*"]))
+      write  = ["workspace/drafts/*"]
+      delete = []
+    }
+    audit  = { read = concat(["ledger/*"], formatlist("workspace/%s/*", ["blobs", "lineage", "steps", "drafts"])), write = [], delete = [] }
     mlflow = { read = ["artifacts/*"], write = ["artifacts/*"], delete = ["artifacts/*"] }
   }
 
