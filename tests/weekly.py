@@ -39,12 +39,15 @@ class Hospital:
         (self.folder / style).mkdir(parents=True, exist_ok=True)
         return write_reports(self.folder / style / f"week{week:02}.jsonl", reports)
 
-    def retrain(self, *sources, **settings):
+    def start(self, *sources, **settings):
         """A setting's name has __ for each dot."""
         data = {"sources": {name: str(self.folder / name) for name in sources}, "test_share": 0.2}
         layers = [Layer("tiny", self.config | {"data": data})]
         layers += [override_layer(key.replace("__", "."), v) for key, v in settings.items()]
-        run = start_run(build_settings(layers))
+        return start_run(build_settings(layers))
+
+    def retrain(self, *sources, **settings):
+        run = self.start(*sources, **settings)
         try:
             dataset = prepare(run)
             base = train_base(run, dataset, None)

@@ -9,6 +9,7 @@ from typing import Literal
 from ..cleaning import day_number
 from ..report import Report, Status, Unreadable
 from .dataset import decode_report, encode_report
+from .drafted import is_corrected, is_drafted
 from .revisions import completed, is_partial, revision_order
 
 Part = Literal["train", "validation", "test"]
@@ -46,6 +47,8 @@ class Fact:
     day: int = 0
     odd_date: bool = False
     drafted: bool = False
+    corrected: bool = False
+    control: bool = False
     doubts: tuple[str, ...] = ()  # Failed checks that did not set it aside.
 
     @property
@@ -162,7 +165,8 @@ def _fact(item: Report | Unreadable) -> Fact:
         revision=revision_order(item.revision),
         day=day,
         odd_date=bool(item.date) and not day,
-        drafted=bool(item.drafted_by),
+        drafted=is_drafted(item),
+        corrected=is_corrected(item),
     )
 
 

@@ -5,18 +5,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from .. import progress
 from ..errors import InputError
-from ..report import Report
+from ..report import Report, Unreadable
 from ..storage.workspace import Workspace
 from .dataset import SourceSplits, Split
+from .freshness import freshness
+from .holdout import is_control
 from .intake import EXCLUDED, PARTS, Fact, Intake, Part
 from .locations import InputFile
 from .readers import read_files
 from .reading import Reading, Understanding
 from .settings import DataSettings
-from .splits import apply_window, hashed_part, keep_apart
+from .splits import apply_window, hashed_part, keep_apart, limit_unedited
 from .validation.losses import empty_files
 from .validation.pairing import pairing_fault
 from .validation.quality import InputQuality, Quality, input_quality
@@ -25,10 +28,19 @@ from .validation.twins import TwinFinder
 from .validation.validate import Validator
 
 _SAY_EVERY = 100_000
+_UNDRAFTED = " that were written without a draft: withhold the drafts that are marked `control`."
 _EVERY_CHECK = DataChecks()
 Files = Mapping[str, Sequence[InputFile]]  # By the path that was given.
 IsExcluded = Callable[[Report], bool]
 EarlierPart = Callable[[str, Report], Part]  # By the name of its source.
+
+
+class DraftRecord(Protocol):
+    """Knows which reports were drafted, where an export doesn't say."""
+
+    def mark(self, report: Report) -> Report: ...
+
+    def shown_anyway(self, source: str, intake: Intake) -> Iterable[Fact]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +74,10 @@ class Snapshot:
                 raise InputError(
                     f"The source {name} has no reports for its {part} split: "
                     f"{sizes.total():,} of {len(facts):,} are left after validation and the "
-                    "split rules, and a patient's reports stay together. It needs more."
+                    "split rules, and a patient's reports stay together. It needs more"
+                    + (_UNDRAFTED if any(fact.drafted for fact in facts) else ".")
                 )
-        newest = max(fact.day for fact in facts if fact.part == "test" and not fact.reason)
+        newest = max(fact.day for fact in facts if fact.stands)
         since = newest - self.settings.recent_days
         return SourceSplits(
             train=stored(lambda fact: fact.part == "train"),
@@ -75,6 +88,7 @@ class Snapshot:
             else None,
             set_aside=dict(Counter(fact.reason for fact in facts if fact.reason)),
             drafted=sum(fact.drafted and fact.stands for fact in facts),
+            freshness=freshness(intakes, since),
         )
 
 
@@ -96,6 +110,7 @@ def take_snapshot(
     is_excluded: IsExcluded = lambda report: False,
     checks: DataChecks = _EVERY_CHECK,
     earlier_part: EarlierPart = lambda source, report: "train",
+    record: DraftRecord | None = None,
 ) -> Iterator[Snapshot]:
     validator = Validator(settings.expectations)
     sources: dict[str, list[Intake]] = {name: [] for name in sorted(settings.sources)}
@@ -106,16 +121,19 @@ def take_snapshot(
                 inspector = _Inspector(
                     name, is_test_set, settings, validator, is_excluded, earlier_part
                 )
-                intake = Intake(
-                    read_files(files[path], settings.read, inspector.reading), inspector
-                )
+                items = read_files(files[path], settings.read, inspector.reading)
+                intake = Intake(_marked(items, record), inspector)
                 sources[name].append(stack.enter_context(closing(intake)))
                 taken.append((inspector, intake, files[path]))
+                for fact in record.shown_anyway(name, intake) if record else ():
+                    fact.drafted = True
         keep_apart(sources)
         if settings.window_days:
             for name, intakes in sources.items():
                 _check_dates(name, intakes[0])
                 apply_window(intakes[0], settings.window_days)
+        for intakes in sources.values():
+            limit_unedited(intakes[0], settings.max_unedited_ratio)
         validator.confirm_splits(sources)
         twins = TwinFinder()
         inputs = tuple(
@@ -124,6 +142,12 @@ def take_snapshot(
         quality = Quality(expectations=tuple(validator.names), inputs=inputs)
         understood = {each.name: each.reading.understanding() for each, _, _ in taken}
         yield Snapshot(sources, quality, settings, understood)
+
+
+def _marked(
+    items: Iterable[Report | Unreadable], record: DraftRecord | None
+) -> Iterator[Report | Unreadable]:
+    return (record.mark(item) if record and isinstance(item, Report) else item for item in items)
 
 
 @dataclass
@@ -149,6 +173,7 @@ class _Inspector:
 
     def __call__(self, reports: Sequence[Report], facts: Sequence[Fact]) -> None:
         with_test = self.source not in self.settings.tests
+        control = dict(self.settings.control)
         for report, fact in zip(reports, facts, strict=True):
             if self.is_test_set:
                 fact.part = "test"
@@ -157,6 +182,7 @@ class _Inspector:
                 earlier = self.earlier_part(self.source, report)
                 if earlier != "train" and (with_test or earlier != "test"):
                     fact.part = earlier
+                fact.control = is_control(report, control)
             if self.is_excluded(report):
                 fact.set_aside(EXCLUDED)
         self.failures += (*self.validator.inspect(reports, facts, is_test_set=self.is_test_set),)

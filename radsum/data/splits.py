@@ -1,29 +1,23 @@
 """Which split a report belongs to. It depends on that report alone, so new data moves none."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..report import Report
+from .holdout import split_of
 from .intake import Fact, Intake, Part
 from .settings import DataSettings
 
 DRAFTED = "drafted by a model, so kept out of the gate"
+SURPLUS = "an unedited draft, of which training has enough"
 TOO_OLD = "older than the training window"
+_LEAST_TRAINING = 100  # A new site that accepts nearly every draft still needs a summarizer.
 _RANK: dict[Part, int] = {"train": 0, "validation": 1, "test": 2}
 _ELSEWHERE = ("", "patient or report is in a validation set", "patient or report is in a test set")
 
 
 def hashed_part(report: Report, settings: DataSettings, *, with_test: bool) -> Part:
-    """Validation and test lie at opposite ends, so that one's share never moves the other."""
-    if report.patient_id:
-        key = f"patient {report.patient_id}"
-    else:
-        key = f"report {report.id}" if report.has_id else f"text {report.findings}"
-    digest = hashlib.sha256(key.encode(errors="replace")).digest()
-    point = int.from_bytes(digest[:8]) / 2**64
-    if point < settings.validation_share:
-        return "validation"
-    return "test" if with_test and point >= 1 - settings.test_share else "train"
+    test = settings.test_share if with_test else 0
+    return split_of(report, {"validation": settings.validation_share, "test": test})
 
 
 def keep_apart(sources: Mapping[str, Sequence[Intake]]) -> None:
@@ -51,6 +45,16 @@ def apply_window(intake: Intake, days: int) -> None:
     for fact in intake.kept():
         if fact.part == "train" and 0 < fact.day <= newest - days:
             fact.set_aside(TOO_OLD)
+
+
+def limit_unedited(intake: Intake, ratio: float) -> None:
+    """They are the model's own words, and would drown out the radiologists'. The newest stay."""
+    train = [fact for fact in intake.kept() if fact.part == "train"]
+    unedited = [fact for fact in train if fact.drafted and not fact.corrected]
+    own = len(train) - len(unedited)
+    surplus = len(unedited) - max(int(ratio * own), _LEAST_TRAINING - own)
+    for fact in sorted(unedited, key=lambda fact: fact.day)[: max(surplus, 0)]:
+        fact.set_aside(SURPLUS)
 
 
 def _facts(sources: Mapping[str, Sequence[Intake]]) -> Iterator[tuple[str, Fact]]:

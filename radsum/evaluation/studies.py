@@ -16,11 +16,11 @@ _MOST_GROUPS = 20
 
 def study_groups(reports: Sequence[Report]) -> dict[GroupKind, list[str]]:
     """For each kind that divides the reports, each report's group."""
-    groups = {kind: _names(reports, kind) for kind in _KINDS}
+    groups = {kind: group_names(reports, kind) for kind in _KINDS}
     return {kind: names for kind, names in groups.items() if len(set(names)) > 1}
 
 
-def _names(reports: Sequence[Report], field: str) -> list[str]:
+def group_names(reports: Sequence[Report], field: str) -> list[str]:
     """A value is free text, so it is shown only if several patients share it and it names none."""
     names = [" ".join(words(getattr(report, field))) for report in reports]
     patients = [report.patient_id or report.id for report in reports]

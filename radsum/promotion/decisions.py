@@ -31,6 +31,8 @@ def decide(store: Store, candidate: ModelRef, judge: Judge, approval: Approval) 
             why = "It passed the gate, but was rolled back before, so a person must promote it."
         elif ledger.state.held:
             why = "It passed the gate, but promotion is on hold until `radsum release`."
+        elif verdict.stale:
+            why = f"It passed the gate, but stops at challenger: {verdict.stale}"
         elif approval == "manual":
             why = "It passed the gate, and awaits approval."
         else:

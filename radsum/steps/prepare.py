@@ -9,7 +9,7 @@ from itertools import chain, filterfalse
 from .. import progress
 from ..data.corpus import HeldOut, corpus_documents
 from ..data.dataset import Dataset, SourceSplits, Split, load_split
-from ..data.intake import PARTS
+from ..data.intake import EXCLUDED, PARTS, Fact
 from ..data.locations import files_digest, list_files
 from ..data.preflight import input_paths
 from ..data.settings import DataSettings, RetrainSettings
@@ -18,6 +18,9 @@ from ..data.validation.losses import lost_reports
 from ..errors import InputError
 from ..monitoring.champion_drift import champion_drift
 from ..monitoring.drift import Drift, drift_page
+from ..monitoring.feedback.control import CheckedRecord
+from ..monitoring.feedback.page import feedback_page
+from ..monitoring.feedback.summary import FEEDBACK_FILE, summarize_feedback
 from ..promotion.gate.cases import team_cases
 from ..promotion.gate.settings import PromotionSettings
 from ..promotion.gate.sources import left_out_advice, served_sources
@@ -56,19 +59,21 @@ def _prepare(
     team_cases(promotion.cases)  # A faulty file is found before any training.
     store = step.store
     is_excluded = exclusion_filter(store)
-    current = champion(store)
+    current, record = champion(store), CheckedRecord(store)
     held_out = HeldOutBefore(store)
     held_out.save()
-    with take_snapshot(settings, files, is_excluded, promotion.data_checks, held_out) as snapshot:
+    checks = promotion.data_checks
+    with take_snapshot(settings, files, is_excluded, checks, held_out, record) as snapshot:
         _record_quality(step, snapshot)
-        _check_served(step, snapshot, is_excluded, promotion.data_checks.max_lost_reports)
+        fall = _record_feedback(step, snapshot, record)
+        _check_served(step, snapshot, is_excluded, checks.max_lost_reports)
         sources = snapshot.store(store.workspace, step.scratch)
         corpus = tuple(_store_corpus(step, snapshot, files, is_excluded))
         drift = champion_drift(store, current, snapshot) if current else None
     if drift:
         _record_drift(step, drift)
     earlier = dataset_of(store, current) if current else None
-    retrain, reason = retrain_decision(settings.retrain, drift)
+    retrain, reason = retrain_decision(settings.retrain, drift, fall)
     if not retrain and current and must_retrain(store, current):
         retrain, reason = True, "The champion learned from a patient or report since excluded."
     return Dataset(
@@ -77,6 +82,8 @@ def _prepare(
         corpus=corpus,
         retrain=retrain,
         retrain_reason=reason,
+        control=settings.control,
+        fall=fall,
     )
 
 
@@ -86,11 +93,15 @@ def base_source(sources: dict[str, SourceSplits], earlier: Dataset | None) -> st
     return max(sorted(sources), key=lambda name: sources[name].train.count)
 
 
-def retrain_decision(settings: RetrainSettings, drift: Drift | None) -> tuple[bool, str]:
-    if not settings.on_drift and not settings.on_new_reports:
+def retrain_decision(
+    settings: RetrainSettings, drift: Drift | None, fall: str = ""
+) -> tuple[bool, str]:
+    if not (settings.on_drift or settings.on_new_reports or settings.on_acceptance_fall):
         return True, ""
     if drift is None:
         return True, "There is no champion yet."
+    if settings.on_acceptance_fall and fall:
+        return True, fall
     if settings.on_drift and drift.summary():
         return True, f"The data has drifted ({drift.summary()})."
     news = f"New reports since the champion: {drift.new_reports:,}"
@@ -114,6 +125,29 @@ def _record_quality(step: Step, snapshot: Snapshot) -> None:
         progress.say(line)
     if quality.stops:
         raise InputError("\n".join(quality.stops))
+
+
+def _record_feedback(step: Step, snapshot: Snapshot, record: CheckedRecord) -> str:
+    """Gives the falls in acceptance, in words. Radiologists' names stay out of MLflow."""
+
+    def is_signed(fact: Fact) -> bool:
+        return fact.has_both_sections and fact.stands and fact.reason != EXCLUDED
+
+    inputs = [(name, each) for name, intakes in snapshot.sources.items() for each in intakes]
+    if not record.by_id and not any(fact.drafted for _, each in inputs for fact in each.facts):
+        return ""
+    signed = ((name, report) for name, each in inputs for report in each.reports(is_signed))
+    feedback = summarize_feedback(signed, record)
+    page = step.scratch / "feedback.html"
+    page.write_text(feedback_page(feedback), encoding="utf-8")
+    step.log_file(page)
+    step.log_json(FEEDBACK_FILE, feedback.model_dump(mode="json"))
+    step.log_metrics(feedback.metrics())
+    if scores := feedback.overall:
+        progress.say(f"drafts: {scores.accepted.value:.0%} of {scores.reports:,} signed unchanged")
+    for fall in feedback.falls:
+        progress.say(f"Warning: {fall.text}")
+    return " ".join(fall.text for fall in feedback.falls)
 
 
 def _check_served(step: Step, snapshot: Snapshot, is_excluded: IsExcluded, most: int) -> None:

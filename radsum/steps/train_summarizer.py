@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..data.dataset import Dataset, SourceSplits, Split
+from ..data.drafted import weighted
 from ..registry.models import fetch
 from ..registry.refs import ModelRef
 from ..report import UNKNOWN_SOURCE
@@ -74,7 +75,8 @@ class SummarizerPlan:
 
         sizes = [sum(split.count for split in group) for group in groups]
         for group in groups:
-            for report in sample_of(step.workspace, group, min([*sizes, *limits]), self._seed):
+            sample = sample_of(step.workspace, group, min([*sizes, *limits]), self._seed)
+            for report in weighted(sample):
                 background = report.background if self._settings.use_background else ""
                 yield model_input(report.findings, background), tidy(report.impression)
 

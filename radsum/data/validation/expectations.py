@@ -6,6 +6,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...report import Report
+from ..drafted import is_drafted
 
 NO_FINDINGS = "no findings"
 NO_IMPRESSION = "no impression"
@@ -61,11 +62,13 @@ def _looks_swapped(report: Report) -> bool:
     findings, impression = report.findings, report.impression
     if impression[:9].lower() == "findings:" and findings[:9].lower() != "findings:":
         return True
-    return len(impression) > max(1.5 * len(findings), 80)
+    return not is_drafted(report) and len(impression) > max(1.5 * len(findings), 80)
 
 
 def _impression_in_findings(report: Report) -> bool:
     """An impression often repeats a sentence of the findings, the last one too: that is honest."""
+    if is_drafted(report):  # A draft quotes the findings, and most of all the serious ones.
+        return False
     findings, impression = report.findings.lower(), report.impression.lower().rstrip(". ")
     return ". " in impression and impression in findings and len(impression.split()) >= 12
 

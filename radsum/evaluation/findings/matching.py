@@ -30,6 +30,21 @@ def count_findings(findings: str, reference: str, output: str) -> FindingCounts:
     return FindingCounts(len(kept), kept.count(False), len(supported), supported.count(False))
 
 
+def changed_findings(before: str, after: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names of the findings that an edit added, and of those that it removed."""
+    old, new = read_findings(before), read_findings(after)
+    return _lacking(new, old), _lacking(old, new)
+
+
+def _lacking(findings: Sequence[Finding], others: Sequence[Finding]) -> tuple[str, ...]:
+    """A name that is only a stem of the text's own word is not given out."""
+    return tuple(
+        min((name for name in finding.names if not name.endswith("-")), default="other")
+        for finding in _distinct(findings)
+        if not any(_same(finding, other) for other in others)
+    )
+
+
 def _signs(conclusion: Finding, described: Sequence[Finding]) -> list[Finding]:
     """What a conclusion rests on in the findings, as a glioma on a mass."""
     related = [each for each in described if _related(conclusion, each)]

@@ -16,6 +16,7 @@ from ...report import Report
 from .compare import ALL, LEAST_REPORTS, Comparison, is_unsettled
 from .data import impressions_on_tests, only
 from .floors import FELL, floor_checks, new_report_checks
+from .fresh import lack_of_fresh_reports, outdated_wording
 from .parts import part_checks
 from .safety import safety_checks
 from .scores import Group, group_reports, improves, no_worse, source_group
@@ -25,6 +26,10 @@ from .trial import Trial
 
 # A few reports are alike by chance. They are only kept out of the judging.
 _FEW_TWINS, _TWIN_SHARE = 3, 0.15
+_RESTYLED = (
+    "The house style of {} has changed, so its older test reports were judged on their findings, "
+    "and not on their wording."
+)
 
 
 class Gate:
@@ -51,6 +56,9 @@ class Gate:
         }
         rivals = {each for each in (champion, *anchors.values()) if each}
         trial = Trial(self._store, self._scorer, self._candidate, rivals, self._dataset, left_out)
+        outdated = outdated_wording(trial, rivals, settings)
+        if outdated:
+            trial.ignore_wording([row for rows in outdated.values() for row in rows])
         enough = self._count_check(trial)
         checks = [self._leak_check(trial), enough, *self._own_checks]
         groups = group_reports(trial.reports, trial.sources, trial.recent, left_out, settings)
@@ -77,7 +85,8 @@ class Gate:
             anchors=anchors,
             retired=ledger.state.retired,
             checks=tuple(checks),
-            notes=tuple(_notes(checks, too_small)),
+            notes=(*_notes(checks, too_small), *map(_RESTYLED.format, outdated)),
+            stale=lack_of_fresh_reports(self._dataset, settings) if champion else "",
             passed=passed,
             best=passed and set(best_on) >= anchors.keys(),
             best_on=tuple(sorted(best_on)),

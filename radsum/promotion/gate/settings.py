@@ -39,6 +39,11 @@ class PromotionSettings(Frozen):
     min_source_reports: int = Field(
         default=10, ge=1, description="Smaller groups are not judged alone."
     )
+    min_fresh_reports: int = Field(
+        default=10,
+        ge=0,
+        description="Once reports are drafted, with fewer only a person can promote.",
+    )
     min_conditions: int = Field(default=20, ge=1, description="Rarer conditions are pooled.")
     baseline_lead: float = Field(
         default=0.0,

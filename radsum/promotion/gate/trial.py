@@ -40,6 +40,7 @@ class Trial:
     ) -> None:
         self.store, self.scorer, self.candidate, self.dataset = store, scorer, candidate, dataset
         self.left_out = list(left_out)
+        self._outdated: list[int] = []
         self._whole = dataset.model_copy(update={"sources": {**dataset.sources, **left_out}})
         tests = load_tests(store.workspace, self._whole)
         self.offered = sum(splits.test.count for splits in dataset.sources.values())
@@ -82,7 +83,14 @@ class Trial:
         return self._rows(outputs_on_tests(self.store, model, self._whole, field))
 
     def score(self, impressions: Sequence[str]) -> Statistics:
-        return self.scorer.statistics(self.reports, {"": impressions})[""]
+        statistics = self.scorer.statistics(self.reports, {"": impressions})[""]
+        if rows := self._outdated:
+            statistics["rouge"][rows] = self._outdated_rouge
+        return statistics
+
+    def ignore_wording(self, rows: list[int]) -> None:
+        """From now on every model has the candidate's ROUGE on these rows. Findings still count."""
+        self._outdated_rouge, self._outdated = self.served["rouge"][rows], rows
 
     def scored_by_source(self, models: Mapping[str, ModelRef], default: ModelRef) -> Statistics:
         """Each source's reports as its own model drafts them."""

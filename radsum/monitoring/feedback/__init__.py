@@ -1,0 +1,1 @@
+"""What radiologists made of the drafts."""
