@@ -41,7 +41,8 @@ def part_checks(
     baselines = {f"{name} baseline": each for name, each in trial.baselines.items()}
     theirs = {"champion's": trial.score(trial.outputs(champion, "beam"))} if champion else {}
     checks: list[Check] = []
-    for name, rows in trial.own_sources.items():
+    for name, every_row in trial.own_sources.items():
+        rows = trial.current(every_row)
         if len(routed := {row: beams[row] for row in rows if routes[row] == name}) * 2 > len(rows):
             checks += _summarizer_checks(trial, name, routed, baselines | theirs, settings)
         else:
@@ -51,7 +52,7 @@ def part_checks(
     if len(trial.dataset.sources) > 1:
         # It learns from a small mix of every source, so only the weakest rival is fair.
         constant = {"constant baseline": trial.baselines["constant"]}
-        forced = _forced(trial, UNKNOWN_SOURCE, trial.own_rows)
+        forced = _forced(trial, UNKNOWN_SOURCE, trial.current(trial.own_rows))
         checks += _summarizer_checks(trial, UNKNOWN_SOURCE, forced, constant, settings)
         checks += _router_checks(trial, routes, settings)
     return [*checks, _predictor_check(trial, settings)]

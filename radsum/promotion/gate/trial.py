@@ -92,6 +92,11 @@ class Trial:
         """From now on every model has the candidate's ROUGE on these rows. Findings still count."""
         self._outdated_rouge, self._outdated = self.served["rouge"][rows], rows
 
+    def current(self, rows: Sequence[int]) -> list[int]:
+        """Those whose wording still counts."""
+        outdated = set(self._outdated)
+        return [row for row in rows if row not in outdated]
+
     def scored_by_source(self, models: Mapping[str, ModelRef], default: ModelRef) -> Statistics:
         """Each source's reports as its own model drafts them."""
         impressions = [
