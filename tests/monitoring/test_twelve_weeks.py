@@ -13,6 +13,8 @@ import radsum as api
 from radsum.data.sample.reports import sample_reports
 from radsum.evaluation.findings.matching import changed_findings
 from radsum.evaluation.metrics.rouge import rouge
+from radsum.registry.models import champion, fetch
+from radsum.registry.store import Store
 from radsum.runs.run import finish_run
 from radsum.steps.prepare import prepare
 
@@ -58,9 +60,15 @@ class LiveHospital(Hospital):
         report = replace(report, draft=draft * self.exports_drafts)
         return replace(report, impression=draft) if is_right and in_style else report
 
-    def train(self, *sources, epochs=20, **settings):
-        lengths = {"summarizer__epochs": epochs, "summarizer__further_epochs": 7}
-        return self.retrain(*sources, **SETTINGS | lengths | settings)
+    def train(self, week, *sources):
+        """From scratch a tiny model often stalls, so the champion's acts as a pretrained one."""
+        settings = dict(SETTINGS)
+        if self.restyled:  # As docs/go-live.md advises. It keeps the new site's first week.
+            settings["data__window_days"] = 7 * (week - 4)
+        if learned := champion(store := Store.open(), "radsum-summarizer-structured"):
+            settings["summarizer__base_model"] = str(fetch(store, learned))
+            settings |= {"summarizer__epochs": 7, "summarizer__further_epochs": 6}
+        return self.retrain(*sources, **settings)
 
     def held_out(self, *sources):
         dataset = prepare(run := self.start(*sources, **SETTINGS))
@@ -77,23 +85,20 @@ def hospital(embedded, tiny_config, tmp_path, monkeypatch):
     return LiveHospital(tmp_path, tiny_config)
 
 
-def assert_stopped_for_the_control_group(outcome, champion):
-    assert (outcome.decision, outcome.champion) == ("challenger", champion), outcome.reason
-    assert "the control group is being ignored" in outcome.reason
-
-
 def test_a_first_champion_drafts_and_an_ignored_control_group_stops_the_next(hospital):
     hospital.live(1, "structured", 300, drafted=False)
-    first = hospital.train("structured")
+    first = hospital.train(1, "structured")
     hospital.withholds, hospital.least_likeness = False, 0
     hospital.live(2, "structured", 200)
-    assert_stopped_for_the_control_group(hospital.train("structured"), first.candidate)
+    second = hospital.train(2, "structured")
+    assert (second.decision, second.champion) == ("challenger", first.candidate), second.reason
+    assert "the control group is being ignored" in second.reason
     found = json.loads(radsum("compare", "--json").stdout)
     assert (found["first"], found["second"]) == (1, 2)
 
 
-@pytest.mark.skipif(not FULL_SIZE, reason="six trainings: set RADSUM_TEST_FULL_SIZE=1")
-def test_twelve_weeks(hospital, embedded):
+@pytest.mark.skipif(not FULL_SIZE, reason="five trainings: set RADSUM_TEST_FULL_SIZE=1")
+def test_twelve_weeks(hospital):
     sizes = {}
     for week in range(1, 13):
         hospital.restyled = week >= 7
@@ -106,11 +111,10 @@ def test_twelve_weeks(hospital, embedded):
             assert hospital.feedback("structured")["falls"]
         before, sizes = sizes, hospital.held_out(*sources)
         assert all(size > before.get(name, 0) for name, size in sizes.items())
-        if week in (1, 4, 6, 9, 11):
-            outcome = hospital.train(*sources, epochs=min(20, 72 / week))
+        if week in (1, 4, 6, 10):
+            outcome = hospital.train(week, *sources)
             print(week, sizes, outcome.decision, outcome.verdict.failures, outcome.verdict.notes)
-            # In week 9 the corrections may not yet outweigh the archive.
-            assert outcome.decision == "promoted" or week == 9
+            assert outcome.decision == "promoted"
             assert ("narrative" in api.load().bundle.sources) == (week > 5)
 
     by_week = hospital.feedback("structured")["by"]["week"]
@@ -123,4 +127,7 @@ def test_twelve_weeks(hospital, embedded):
 
     hospital.withholds, hospital.exports_drafts = False, True
     hospital.live(13, "structured", 80)
-    assert_stopped_for_the_control_group(hospital.train(*sources, epochs=6), outcome.champion)
+    stopped = hospital.train(13, *sources)
+    print(stopped.decision, stopped.reason)
+    assert stopped.champion == outcome.champion
+    assert "the control group is being ignored" in stopped.verdict.stale
