@@ -1,7 +1,6 @@
 """Feedback as one page of plots that loads nothing. It is given only counts and group names."""
 
-from pathlib import Path
-
+from ...evaluation.report.templates import templates_beside
 from .summary import Feedback
 
 MEASURES = {
@@ -13,8 +12,5 @@ MEASURES = {
 
 
 def feedback_page(feedback: Feedback) -> str:
-    from jinja2 import StrictUndefined, Template
-
-    text = Path(__file__).with_name("page.html.j2").read_text("utf-8")
-    template = Template(text, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    template = templates_beside(__file__).get_template("page.html.j2")
     return template.render(feedback=feedback, measures=MEASURES)
