@@ -8,14 +8,18 @@ import pytest
 from decided import REASON, decide_on_six_versions
 from duties import succeeds
 from playwright.sync_api import expect
+from recording import record
 from released_store import RELEASED, unpack
 from servers import serving_here
-from sites import MARKER
+from sites import MARKER, marked_reports, write_reports
 
 from radsum.errors import RadsumError
 from radsum.registry.ledger import Ledger
 from radsum.registry.lineage.checks import ScoreCheck
 from radsum.registry.store import Store
+from radsum.runs.run import start_run
+from radsum.runs.settings import RunSettings
+from radsum.steps.prepare import prepare
 
 TOKEN = "a-token-for-this-test"
 SIGNED_IN = {"http_credentials": {"username": "anyone", "password": TOKEN}}
@@ -161,6 +165,27 @@ def test_the_differing_reports_come_only_when_asked_for_and_are_never_kept(
         assert guarded.get(f"/versions/{path}", **BEARER).status_code == 404
     assert store.workspace.scan("") == stored
     assert MARKER not in "".join(capfd.readouterr())
+
+
+def test_feedback_is_shown_once_a_run_has_measured_it(review, store, tmp_path, monkeypatch):
+    monkeypatch.setattr("radsum.steps.prepare.champion_drift", lambda *_: None)  # It has no router.
+    page = review(6)
+    expect(section(page, "What radiologists made")).to_contain_text("No run has measured this")
+    reports = list(marked_reports("structured", 120, 7))
+    shown, control = reports[:20], reports[20:30]
+    record(store, [(r, r.impression if n % 4 else "Other.") for n, r in enumerate(shown)], 4)
+    record(store, [(each, "Other.") for each in control], 4, control=True)
+    record(store, [(each, each.impression) for each in control], 6, shadow=True)
+    sources = {"new": str(write_reports(tmp_path / "signed.jsonl", reports))}
+    prepare(start_run(RunSettings(data={"sources": sources})))
+
+    page.reload()
+    assert cells(page, "Drafts that were shown", "Version 4")[0].startswith("75.0%")
+    shadow = "In the shadow, on the same control patients"
+    assert cells(page, shadow, "Version 6")[0].startswith("100.0%")
+    expect(section(page, "What radiologists made")).to_contain_text("Version 6 is closer")
+    assert MARKER not in page.content()
+    expect(section(review(5), "What radiologists made")).to_contain_text("No signed report had")
 
 
 def test_a_server_that_may_read_only_the_ledger_says_so(review, store, monkeypatch):

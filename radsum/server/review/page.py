@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from ...evaluation.report.templates import templates_beside
 from ...evaluation.report.terms import SCORES
 from ...evaluation.results import LABELS
+from ...monitoring.feedback.page import MEASURES
 from ...registry.history import describe
 from ...registry.ledger import Ledger
 from ...registry.lineage.checks import POOLED_F1
@@ -14,6 +15,7 @@ from ...registry.models import RETRAIN_TAG, dataset_of, old_check_warning, versi
 from ...registry.refs import ModelRef
 from ...registry.store import Store
 from .changes import changes_between
+from .feedback import latest_feedback
 from .tables import check_tables
 
 _MEANINGS = {LABELS[name]: meaning for name, meaning in SCORES.items()} | {
@@ -52,12 +54,14 @@ def review_page(store: Store, ref: ModelRef, links: Mapping[str, str]) -> str:
         links=links,
         state=ledger.state,
         predecessor=_predecessor(store, ledger),
-        warnings=[text for each in at_stake if (text := old_check_warning(store, each))],
+        with_old_check=[each for each in at_stake if old_check_warning(store, each)],
         verdict=verdict,
         tables=verdict and check_tables(verdict),
         meanings=_MEANINGS,
         rival=rival,
         sources=dataset_of(store, ref).sources,
         changes=rival and changes_between(store, rival, ref),
+        logged=latest_feedback(store),
+        measures=MEASURES,
         decisions=decisions_on(ledger, ref),
     )

@@ -1,0 +1,26 @@
+"""What radiologists made of the drafts, as the latest run to measure it logged."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from ...monitoring.feedback.summary import FEEDBACK_FILE, Feedback
+from ...registry.artifacts import read_bytes
+from ...registry.records import parse
+from ...registry.store import Store
+
+# The metric is logged after the file.
+_MEASURED = "attributes.run_name = 'prepare' AND metrics.`feedback.falls` >= 0"
+
+
+class LoggedFeedback(NamedTuple):
+    at: datetime
+    feedback: Feedback
+
+
+def latest_feedback(store: Store) -> LoggedFeedback | None:
+    """From MLflow, since the server may be barred from the workspace."""
+    for run in store.client.search_runs([store.experiment_id], _MEASURED, max_results=1):
+        stored = read_bytes(store, run.info.artifact_uri, FEEDBACK_FILE)
+        at = datetime.fromtimestamp(run.info.start_time / 1000, UTC)
+        return LoggedFeedback(at, parse(Feedback, stored, f"The feedback of run {run.info.run_id}"))
+    return None
