@@ -10,6 +10,7 @@ from ..data.snapshot import take_snapshot
 from ..data.validation.quality import Quality
 from ..monitoring.champion_drift import champion_drift
 from ..monitoring.drift import Drift, drift_page
+from ..monitoring.feedback.control import CheckedRecord
 from ..registry.exclusions import exclusion_filter
 from ..registry.held_out import HeldOutBefore
 from ..registry.models import champion
@@ -29,7 +30,10 @@ def check_data(settings: DataSettings, plot: Path | None = None) -> DataCheck:
     files = {path: list_files(path) for path in input_paths(settings)}
     store = Store.open()
     held_out = HeldOutBefore(store)
-    with take_snapshot(settings, files, exclusion_filter(store), earlier_part=held_out) as snapshot:
+    is_excluded, record = exclusion_filter(store), CheckedRecord(store)
+    with take_snapshot(
+        settings, files, is_excluded, earlier_part=held_out, record=record
+    ) as snapshot:
         checked = DataCheck(quality=snapshot.quality, understood=dict(snapshot.understood))
         current = champion(store)
         if current is None:

@@ -32,7 +32,7 @@ StepName = Literal[
     "promote",
     "finish",
 ]
-Announcement = Literal["failure", "verdict"]
+Announcement = Literal["failure", "verdict", "acceptance"]
 
 # How a compiled pipeline passes these settings to its steps.
 KUBEFLOW_UI_VARIABLE = "RADSUM_KUBEFLOW_UI"

@@ -20,6 +20,7 @@ KUBEFLOW_TAG = "radsum.kubeflow_run"
 ERROR_TAG = "radsum.last_error"
 RESULT_TAG = "radsum.result"
 DECISION_TAG = "radsum.decision"
+FALL_TAG = "radsum.acceptance_fall"
 _SUCCESS = ("SUCCEEDED", "COMPLETE")  # Backends differ.
 
 RunId = Annotated[str, Field(pattern=r"^[\w-]+$")]
@@ -48,6 +49,9 @@ def step_failed(run: Run, step: str, failure: RadsumError) -> None:
 
 
 def note_if_not_due(run: Run, dataset: Dataset) -> None:
+    """Also notes a fall in acceptance, which is announced whether or not the run trains."""
+    if dataset.fall:
+        TrackedRun(Store.open(), run.id).set_tag(FALL_TAG, dataset.fall)
     if not dataset.retrain:
         result = f"Nothing was trained. {dataset.retrain_reason}"
         TrackedRun(Store.open(), run.id).set_tag(RESULT_TAG, result)
@@ -68,6 +72,8 @@ def end_run(kubeflow_run: RunId, state: str | None) -> None:
     try:
         if tracked := TrackedRun.tagged(Store.open(), KUBEFLOW_TAG, kubeflow_run):
             links |= {"mlflow_run": tracked.id, "mlflow_url": _mlflow_page(tracked)}
+            if fall := tracked.tags().get(FALL_TAG):
+                announce(Ending(event="acceptance", text=fall).model_copy(update=links))
             ending = _ending(tracked, state)
             tracked.reopen()  # Kubeflow can retry a whole run that failed.
             close_run(tracked, ending.text if ending.event == "failure" else None)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..data.dataset import Dataset
+from ..data.drafted import weighted
 from ..registry.models import fetch
 from ..registry.refs import Candidate, ModelRef
 from ..runs.fitting import reports_in, split_digests
@@ -78,14 +79,14 @@ def assemble(
                 reports_in(step.workspace, trained_on),
                 settings.summarizer.input_tokens,
             )
-            reports = list(reports_in(step.workspace, learned_from[source]))
+            reports = list(weighted(reports_in(step.workspace, learned_from[source])))
             write_source_knowledge(folder, reports, exported_reader)
         return step.log_ensemble(bundle, parts=parts, dataset=dataset, trained_on=trained_on)
 
     return run_step(
         run,
         "assemble",
-        settings=settings.ensemble.model_dump(mode="json"),
+        settings=settings.ensemble.model_dump(mode="json") | {"control": dict(dataset.control)},
         inputs={part.name: f"{part.version}:{part.digest}" for part in parts}
         | split_digests("train", trained_on),
         code=[__name__, "radsum.inference.model"],  # The bundle carries that code.

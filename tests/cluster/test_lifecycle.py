@@ -12,6 +12,7 @@ from sites import MARKER
 from radsum.components.finish import finish
 from radsum.components.start import start
 from radsum.components.wire import call
+from radsum.data.dataset import Dataset
 from radsum.errors import RadsumError
 from radsum.registry.refs import ModelRef, Outcome, Verdict
 from radsum.registry.store import Store
@@ -127,7 +128,9 @@ def test_a_start_that_is_tried_again_leaves_one_run_open(pipeline):
     pipeline.start()
     first = pipeline.run
     pipeline.start()
-    note_if_not_due(pipeline.run, SimpleNamespace(retrain=False, retrain_reason="No drift."))
+    note_if_not_due(
+        pipeline.run, SimpleNamespace(fall="", retrain=False, retrain_reason="No drift.")
+    )
     pipeline.finish("RUNNING")
     assert (pipeline.recorded()[0], pipeline.posts) == ("FINISHED", [])
     pipeline.run = first
@@ -167,6 +170,17 @@ def test_the_webhook_never_changes_the_result(
     said = capsys.readouterr().err
     assert said.partition("not delivered: ")[2].rstrip(".\n") == message
     assert "zqxsecret" not in said
+
+
+def test_a_fall_in_acceptance_is_announced_though_nothing_is_trained(pipeline, monkeypatch):
+    monkeypatch.setenv("RADSUM_WEBHOOK_EVENTS", "failure,verdict,acceptance")
+    pipeline.start()
+    dataset = Dataset(sources={}, base_source="main", retrain=False, fall="Acceptance fell.")
+    note_if_not_due(pipeline.run, dataset)
+    pipeline.finish("SUCCEEDED")
+    (post,) = pipeline.posts
+    assert (post["event"], post["mlflow_run"]) == ("acceptance", pipeline.run.id)
+    assert post["text"].startswith("radsum: Acceptance fell.")
 
 
 def test_a_webhook_that_is_gone_is_never_named(pipeline, monkeypatch, capsys, caplog):
