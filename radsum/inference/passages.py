@@ -63,7 +63,7 @@ class Passage:
     def is_in_plain_words(self) -> bool:
         """Whether the rules know no name for what the reader found."""
         named = any(each.tier not in ("incidental", "device") for each in self.findings)
-        return not self.findings or (self.reading.significant >= 0.5 and not named)
+        return not self.findings or (self.reading.significant >= 0.25 and not named)
 
     @property
     def is_quiet(self) -> bool:

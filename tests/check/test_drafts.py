@@ -191,6 +191,11 @@ BLEED = "The aorta measures 7.2 cm, and there is a large left retroperitoneal he
         (LESION, "Liver lesion in the right lobe, possibly a metastasis.", False),
         (LESION, "Hypodense left liver lobe, possibly a metastasis.", False),
         (BLEED, "Large left retroperitoneal hematoma.", False),
+        (
+            "A veil-like opacity in the left lung, with a luftsichel sign, is new.",
+            "New left lung opacity.",
+            False,
+        ),
         (STONE, "Iliac artery stone in the left ureter.", False),
         (STONE, "Stone in the left ureter, near the iliac artery.", True),
         (BLEED, "Large left retroperitoneal hematoma with large 7.2 cm aorta.", False),

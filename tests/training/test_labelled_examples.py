@@ -54,8 +54,8 @@ def test_the_held_out_examples_have_every_label_and_none_is_trained_on():
 
 def test_the_writer_is_taught_lines_that_keep_their_findings():
     pairs = [each for each in bundled_examples()[0] if each.line]
-    urgent = Reading(0, 1, 1, 1, 0, 0)
-    kept = [keeps(e.line, Passage(Sentence(0, 0, e.sentence), urgent)) for e in pairs]
+    significant = Reading(0, 1, 1, 0, 0, 0)
+    kept = [keeps(e.line, Passage(Sentence(0, 0, e.sentence), significant)) for e in pairs]
     assert sum(kept) > 0.85 * len(pairs) > 1000
 
 

@@ -21,6 +21,7 @@ from ..text.content import (
 )
 
 _FAILS = re.compile(r"\b(?:do(?:es)?|did|could|can) ?not\b|\bfail", re.I)
+_SIGN_KINDS = frozenset({"unknown", "zone", "quality"})
 _PRESSING = frozenset({"new", "worse", "old"})
 _ADJECTIVE_REACH = 25  # Characters between "hypodense" and its "lesion".
 
@@ -36,6 +37,7 @@ def keeps(text: str, passage: Passage) -> bool:
     return (
         all(any(_states(claim, each, text) for claim in claims) for each in _needed(passage))
         and (not organs or bool(organs & said))
+        and _signs(passage) <= values_of(text, _SIGN_KINDS)
         and all(named & said for named in _plain_clauses(passage))
         and all(
             values_of(text, {kind}) or not any(getattr(m, f"{kind}s") for m in passage.findings)
@@ -56,6 +58,12 @@ def _needed(passage: Passage) -> list[Mention]:
         or each.tier not in ("acute", "incidental")
         or (each.tier == "acute" and each.end < first - _ADJECTIVE_REACH)
     ]
+
+
+def _signs(passage: Passage) -> Values:
+    """With no diagnosis named, the description is the finding: "a crescent of lucency"."""
+    is_described = passage.reading.urgent >= 0.25 and not passage.names_serious
+    return values_of(passage.text, _SIGN_KINDS) if is_described else set()
 
 
 def _plain_clauses(passage: Passage) -> Iterator[Values]:
