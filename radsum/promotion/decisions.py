@@ -8,6 +8,7 @@ from ..progress import say
 from ..registry.aliases import realign
 from ..registry.exclusions import carry_over
 from ..registry.ledger import Action, Decision, Ledger, State, one_line
+from ..registry.lineage.standing import A_RUNS_REASON
 from ..registry.models import ancestors, fetch, must_retrain, record_digest
 from ..registry.refs import Approval, Check, Judge, ModelRef, Outcome, Verdict
 from ..registry.reuse import mark_used
@@ -36,7 +37,7 @@ def decide(store: Store, candidate: ModelRef, judge: Judge, approval: Approval) 
         elif approval == "manual":
             why = "It passed the gate, and awaits approval."
         else:
-            action, why = "promoted", "It passed the gate."
+            action, why = "promoted", A_RUNS_REASON
         return _judged(store, ledger, action, why, verdict)
 
     return _outcome(commit(store, choose), candidate)

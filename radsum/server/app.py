@@ -52,7 +52,8 @@ def create_app(service: Service, *, hosts: Collection[str], token: str | None) -
     )
     app.add_middleware(Guard, hosts=hosts, token=token, metrics=service.metrics)
     app.add_exception_handler(RequestValidationError, _malformed)
-    for routes in (_drafting(service), history_routes(service.store), _metrics(service)):
+    history = history_routes(service.store, has_token=bool(token))
+    for routes in (_drafting(service), history, _metrics(service)):
         app.include_router(routes, dependencies=[Depends(TOKEN)], responses=problems(401))
     for routes in (_probes(service), _page(), reference_routes()):
         app.include_router(routes)

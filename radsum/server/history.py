@@ -30,7 +30,13 @@ class History(Frozen):
     labels: dict[str, str]
 
 
-def history_routes(store: Store) -> APIRouter:
+_NEEDS_TOKEN = (
+    "These reports are patient text, so only a server that has a token shows them. "
+    "`radsum compare` lists them too."
+)
+
+
+def history_routes(store: Store, *, has_token: bool) -> APIRouter:
     routes = APIRouter(prefix="/versions", responses=problems(404, 422, 503))
 
     @routes.get("")
@@ -51,9 +57,11 @@ def history_routes(store: Store) -> APIRouter:
             links = _links(version, "Review", root="..")
             return HTMLResponse(review_page(store, resolve(store, version), links))
 
-    @routes.get("/{version}/differences", responses=problems(429))
+    @routes.get("/{version}/differences", responses=problems(403, 429))
     def differences(version: int) -> DifferingReports:
         """Test reports that a version and the champion draft differently. They are patient text."""
+        if not has_token:  # Any user of the machine could read them.
+            raise HTTPException(403, _NEEDS_TOKEN)
         with _registry_errors():
             ref = resolve(store, version)
             if not (rival := rival_of(Ledger.read(store), ref)):

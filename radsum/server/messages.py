@@ -19,6 +19,7 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _MEANINGS = {
     400: "The Host is not allowed, or the body can't be decoded.",
     401: "The token is missing or wrong.",
+    403: "The server has no token, so it shows no stored report.",
     404: "There is no such version or page.",
     408: "The request took too long to arrive.",
     413: "The body is too large, or has too many reports.",

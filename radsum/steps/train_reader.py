@@ -73,13 +73,14 @@ def _checks(settings: ReaderSettings, held_out: Sequence[Example], trained: Path
     for label, abnormal in (("urgent", True), ("normal", False)):
         found = [readings[each.sentence] for each in held_out if each.label == label]
         recall = sum((each.abnormal >= 0.5) == abnormal for each in found) / len(found)
+        passed = recall >= settings.least_recall
         checks.append(
             Check(
                 name=f"reads {label} sentences",
-                passed=recall >= settings.least_recall,
+                passed=passed,
                 detail=f"{recall:.1%} of {len(found)} held-out {label} sentences are read as "
                 f"{'abnormal' if abnormal else 'not abnormal'}, and reader.least_recall is "
-                f"{settings.least_recall:g}. To raise it, train the reader for more epochs.",
+                f"{settings.least_recall:g}.{'' if passed else ' Train it for more epochs.'}",
                 numbers={"recall": recall, "least": settings.least_recall},
             )
         )

@@ -167,6 +167,13 @@ def test_the_differing_reports_come_only_when_asked_for_and_are_never_kept(
     assert MARKER not in "".join(capfd.readouterr())
 
 
+def test_a_server_with_no_token_shows_no_stored_report(store, tmp_path):
+    with serving_here(store, tmp_path) as server:
+        reply = server.get("/versions/6/differences")
+    assert reply.status_code == 403
+    assert MARKER not in reply.text
+
+
 def test_feedback_is_shown_once_a_run_has_measured_it(review, store, tmp_path, monkeypatch):
     monkeypatch.setattr("radsum.steps.prepare.champion_drift", lambda *_: None)  # It has no router.
     page = review(6)

@@ -11,7 +11,7 @@ Status = Literal[
     "champion", "challenger", "superseded", "rejected", "replaced", "rolled back", "not judged"
 ]
 
-_A_RUNS_REASON = "It passed the gate."  # A person's promotion has that person's reason.
+A_RUNS_REASON = "It passed the gate."  # A person's promotion has that person's reason.
 
 
 class Standing(Frozen):
@@ -21,7 +21,7 @@ class Standing(Frozen):
 
 
 def is_automatic(entry: Entry) -> bool:
-    return entry.action == "promoted" and entry.why == _A_RUNS_REASON
+    return entry.action == "promoted" and entry.why == A_RUNS_REASON
 
 
 def standings(entries: Sequence[Entry]) -> dict[ModelRef, Standing]:
