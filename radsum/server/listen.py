@@ -66,6 +66,7 @@ def http_server(app: FastAPI, drain: int) -> uvicorn.Server:
         ws="none",
         timeout_graceful_shutdown=drain,
         access_log=False,  # It would hold whatever a client put in a URL.
+        log_config=None,  # Configuring logging would close every handler of the process.
         log_level="error",
     )
     return uvicorn.Server(config)
