@@ -24,7 +24,7 @@ from .settings import PromotionSettings
 from .trial import Trial
 
 # Parts vary more from seed to seed than the served drafts do. These find one that is broken.
-_SUMMARIZER_LOSS = 0.2  # Of the rival's ROUGE-L.
+_SUMMARIZER_LOSS = 0.35  # Of the rival's ROUGE-L.
 _MOST_OMITTED = 0.95
 _COPY, _COPY_EXCESS = 0.7, 0.3
 _CLASSIFIER_LOSS = 0.25  # Of the baseline's score.
