@@ -37,7 +37,7 @@ def compile_component(cluster: ClusterSettings, step: str) -> bytes:
     """With the image alone: kfp can't load a component that has variables."""
     if step not in STEPS:
         raise InputError(f"There is no component {step!r}. There are: {', '.join(STEPS)}.")
-    declared = getattr(importlib.import_module(f"..components.{step}", __package__), step)
+    declared = getattr(importlib.import_module(f"...components.{step}", __package__), step)
     return _compiled(component(declared.python_func, _require_image(cluster)))
 
 

@@ -113,6 +113,8 @@ def promote(version: str, reason: str, force: bool, reset_anchor: bool, as_json:
         checks = outcome.verdict.checks
         rows = ([c.name, "passed" if c.passed else "FAILED", c.detail] for c in checks)
         print_table("Verdict", ["Check", "Result", "Detail"], rows)
+        for note in outcome.verdict.notes:
+            click.echo(f"note: {note}")
         _say_state(current_state(store))
     if outcome.decision == "rejected":
         raise RadsumError(f"{ref} failed the gate, and was not promoted. --force overrides it.")

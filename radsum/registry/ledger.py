@@ -61,7 +61,7 @@ class Decision(Frozen):
 
 
 class Entry(Decision):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2  # 2 added exclusions, retired sources and anchors by source.
     number: int
     previous: str
     at: datetime

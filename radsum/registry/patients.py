@@ -2,7 +2,7 @@
 
 import hmac
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -65,12 +65,6 @@ class Patients:
             with suppress(MissingError), self._workspace.open(_CORPORA + corpus.digest) as lines:
                 held.update(line.decode().strip() for line in wanted.intersection(lines))
         return found
-
-    def exclusion_filter(self) -> Callable[[Report], bool]:
-        from .exclusions import exclusion_filter
-        from .store import Store
-
-        return exclusion_filter(Store.open())
 
     def hashes(self, report: Report) -> Iterator[str]:
         for patient in patient_ids(report):

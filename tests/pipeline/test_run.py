@@ -95,7 +95,7 @@ def test_what_a_run_stores_says_its_format(retrained):
         formats = {
             json.loads(path.read_bytes()).get("format") for path in retrained.home.glob(kind)
         }
-        assert formats == {1}, kind
+        assert formats == {2 if "ledger" in kind else 1}, kind
 
 
 def test_patient_text_stays_in_the_workspace(retrained):

@@ -43,7 +43,7 @@ def test_it_names_an_edited_removed_or_cut_entry_a_changed_weight_and_a_stray_al
         (1, (b"It ", b"We "), "entry 1 doesn't match the hash in entry 2"),
         (3, (b"It ", b"We "), "entry 3 doesn't match the hash that MLflow recorded"),
         (2, (b"}", b""), "entry 2 is damaged"),
-        (3, (b'"format": 1', b'"format": 2'), "entry 3 has a newer format"),
+        (3, (b'"format": 2', b'"format": 3'), "entry 3 has a newer format"),
         (2, None, "entry 2 is missing"),
         (3, None, "ends at entry 2, but MLflow has seen entry 3"),
     ]:
