@@ -127,7 +127,8 @@ def _sentences(candidate: str) -> list[str]:
 
 def _sums_up(text: str) -> bool:
     """Whether it speaks for the study, as "the liver is normal" does not."""
-    return not is_claim(text) and not {"is", "are"} & {term.value for term in terms(text)[2:]}
+    verbs = [term for term in terms(text)[2:] if term.value in ("is", "are")]
+    return not is_claim(text) and (not verbs or terms(text)[0].kind == "denial")
 
 
 def _repeats(statement: Statement, earlier: Statement) -> bool:

@@ -151,6 +151,11 @@ def test_what_could_not_be_assessed_is_not_normal():
             "Large left effusion.",
             {"The left effusion, previously large, is now small."},
         ),
+        (
+            "Large bladder polyp. No other lesion in the kidneys.",
+            "No lesion in the kidneys.",
+            {"Large bladder polyp."},
+        ),
         (BIG_HEART, "Cardiomegaly.", {"Cardiomegaly."}),
         (BIG_HEART, "Stable severe cardiomegaly.", {"The heart is mildly enlarged."}),
         (BIG_HEART, "Cardiomegaly and pacemaker.", {"The heart is mildly enlarged."}),
@@ -170,6 +175,7 @@ def test_what_could_not_be_assessed_is_not_normal():
             "1. No acute cardiac, pulmonary or pleural disease. .",
             {"No acute cardiac, pulmonary or pleural disease."},
         ),
+        ("Lungs clear.", "No disease is seen in the lungs.", {"No disease is seen in the lungs."}),
         ("Lungs clear.", "No change. No pneumonia, Mr Vane.", {NORMAL}),
     ],
 )

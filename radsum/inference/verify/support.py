@@ -3,6 +3,7 @@
 A sentence stands or falls whole. What these checks can't confirm is not served.
 """
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from ..text.study import names_another_modality
 from .keep import keeps
 from .phrases import breaks_off, loses_a_noun, moves_a_modifier, rearranges, stutters
 
+_OTHER = re.compile(r"\b(?:other|additional|further|second|elsewhere)\b", re.I)
 _DETAILS = ("side", "zone", "level", "size", "grade", "change")
 _CHEST = frozenset({"lung", "pleura"})  # In the chest, "effusion" is "pleural effusion".
 
@@ -50,6 +52,8 @@ class Verifier:
     def _calm_support(self, text: str) -> list[Passage] | None:
         selection, content = self._selection, values_of(text, CONTENT | {"finding"})
         denied = {mention.finding for mention in find_mentions(text)}
+        if any(_denies_only_others(each.text, denied) for each in selection.passages):
+            return None
         if any(each.finding in denied for passage in self._standing for each in passage.findings):
             return None
         same = [
@@ -168,6 +172,12 @@ def _organs(passage: Passage) -> Values:
     in_chest = regions(organ for _, organ in named) == {"chest"}
     implied = _CHEST if in_chest and any(map(observation_of, passage.findings)) else ()
     return named | {("anatomy", organ) for organ in implied}
+
+
+def _denies_only_others(text: str, findings: set[str]) -> bool:
+    """As "no other lesion" does, which is no ground for "no lesion"."""
+    named = {mention.finding for mention in find_mentions(text)} - {"abnormality"}
+    return bool(named & findings and _OTHER.search(text))
 
 
 def is_general(text: str) -> bool:
