@@ -60,9 +60,10 @@ def test_texts_with_no_token_of_their_own_get_hypotheses(trained, tmp_path, text
 
 
 def test_it_writes_no_token_that_is_neither_shared_nor_in_the_report(trained, tmp_path):
-    (beams,) = exported(trained, tmp_path / "export", 0).decode(
-        ["Mild"], DecodingSettings(max_tokens=64)
+    decoded = exported(trained, tmp_path / "export", 0).decode(
+        TEXTS, DecodingSettings(max_tokens=64)
     )
-    written = set("".join(beam.text for beam in beams))
-    assert written
-    assert written <= set("Mmild. ")
+    written = ["".join(beam.text for beam in beams) for beams in decoded]
+    assert any(written)
+    for text, own in zip(TEXTS, written, strict=True):
+        assert set(own) <= set(f"{text}{text.lower()}{text.title()}. ")

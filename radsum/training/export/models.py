@@ -80,7 +80,7 @@ def _export_seq2seq(
         trained,
         folder,
         input_tokens=min(input_tokens, positions),
-        output_tokens=min(int(np.quantile(lengths, _LENGTHS_SERVED)) + 2, positions - 2),
+        output_tokens=min(int(np.quantile(lengths or [0], _LENGTHS_SERVED)) + 2, positions - 2),
     )
 
 
