@@ -235,12 +235,12 @@ def test_a_page_fits_a_phone(visit, guarded, path):
 def test_versions_of_an_earlier_release_are_shown_in_todays_words(visit, tmp_path, monkeypatch):
     monkeypatch.setenv("RADSUM_HOME", str(tmp_path / "home"))
     unpack(RELEASED / "0.3.0.tar.xz", tmp_path / "home")
-    with serving_here(Store.open(), tmp_path) as server:
-        page = visit(server, "/versions/2")
+    with serving_here(Store.open(), tmp_path, token=TOKEN) as server:
+        page = visit(server, "/versions/2", **SIGNED_IN)
         assert cells(page, "Settings", "ensemble.decoding.beams") == ["4", "2"]
         expect(section(page, "Verdict")).to_contain_text("Failed: enough test reports")
         expect(differing(page)).to_contain_text("22 test reports")
         page.get_by_role("link", name="Evaluation").click()
         expect(page.get_by_role("listitem").first).to_contain_text("the stage cleaned")
         expect(page.get_by_role("term")).to_contain_text(["Omitted conditions"])
-        assert "omitted" not in server.get("/versions").json()["versions"][0]["scores"]
+        assert "omitted" not in server.get("/versions", **BEARER).json()["versions"][0]["scores"]
