@@ -45,7 +45,7 @@ def draft_row(
 
 def candidate_rows(candidates: Sequence[Candidate], list_numbers: bool) -> dict[str, Any]:
     """Another report's stock wording is shown only as far as this report bears it out."""
-    rows = []
+    rows, chosen = [], best(candidates) if candidates else None
     for each in candidates:
         text = each.text(list_numbers=list_numbers)
         rows.append(
@@ -55,7 +55,7 @@ def candidate_rows(candidates: Sequence[Candidate], list_numbers: bool) -> dict[
                 "score": each.score,
                 "added": each.impression.added,
                 "dropped": each.impression.dropped,
-                "chosen": each is best(candidates),
+                "chosen": each is chosen,
             }
         )
     return {"candidates": rows}

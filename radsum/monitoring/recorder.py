@@ -20,7 +20,7 @@ FLUSH_SECONDS = 15
 MOST_WAITING = 100_000  # While the workspace can't be reached.
 _LONGEST_ID = 256
 _DAY = 86_400
-OUTCOMES = WRITTEN, EXCLUDED, NO_ID, LOST = ("written", "excluded", "no id", "lost")
+WRITTEN, EXCLUDED, NO_ID, LOST = ("written", "excluded", "no id", "lost")
 
 
 class _Waiting(NamedTuple):

@@ -133,8 +133,9 @@ def claim_support(text: str, among: Sequence[Passage]) -> list[Passage] | None:
     relates = any(term.kind == "hedge" or term.value == "means" for term in terms(text))
     if relates and sources and not set.intersection(*sources):
         return None
+    behind = behind or [each for each in among if not each.findings and keeps(text, each)]
     if not behind:
-        behind = [each for each in among if not each.findings and keeps(text, each)]
+        return None
     known = set().union(*(values_of(each.text, CONTENT) | _organs(each) for each in behind))
     modal = set().union(*(kinds_of(each.text) for each in behind))
     others = {(m.finding, m.status) for each in behind for m in find_mentions(each.text)}
@@ -147,7 +148,7 @@ def claim_support(text: str, among: Sequence[Passage]) -> list[Passage] | None:
         and not any(loses_a_noun(text, each.text) for each in behind)
         and all(m.asserted or (m.finding, m.status) in others for m in find_mentions(text))
     )
-    return list(dict.fromkeys(behind)) if behind and stands else None
+    return list(dict.fromkeys(behind)) if stands else None
 
 
 def _bears_out(passage: Passage, finding: Mention, claim: Mention) -> bool:
