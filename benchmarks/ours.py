@@ -9,9 +9,16 @@ from typing import Any
 import radsum
 from radsum.inference.clinical.observations import OBSERVATIONS
 from radsum.training.base_model import find_base_model
-from radsum.training.job import TRAIN_FILE, VALIDATION_FILE, Classify, Denoise, Job, Summarize
 from radsum.training.rows import write_rows
 from radsum.training.settings import PredictorSettings, PretrainSettings, SummarizerSettings
+from radsum.training.spec import (
+    TRAIN_FILE,
+    VALIDATION_FILE,
+    Classify,
+    Denoise,
+    Summarize,
+    TrainSpec,
+)
 
 from .workload import LONG_WINDOW_BATCH, SOURCE, Timing, Workload, reports, timed
 
@@ -38,7 +45,7 @@ def _train(objective: Any, base: str, rows: Sequence[object]) -> tuple[float, in
         folder = Path(scratch)
         write_rows(folder / TRAIN_FILE, rows)
         write_rows(folder / VALIDATION_FILE, [])
-        job = Job(objective=objective, start=find_base_model(base).folder, seed=0)
+        job = TrainSpec(objective=objective, start=find_base_model(base).folder, seed=0)
         fitted = Training(job, folder, lambda values, step: None, distributed=False).run()
     seconds = fitted.steps * objective.settings.batch_size / fitted.examples_per_second
     return seconds, tokens, operations

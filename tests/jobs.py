@@ -7,19 +7,19 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from radsum.data.sample.reports import sample_reports
-from radsum.training.job import (
-    JOB_FILE,
+from radsum.training.launch import run_training
+from radsum.training.rows import write_rows
+from radsum.training.settings import SummarizerSettings
+from radsum.training.spec import (
     MODEL_FOLDER,
     RESULT_FILE,
+    SPEC_FILE,
     TRAIN_FILE,
     VALIDATION_FILE,
     Fitted,
-    Job,
     Summarize,
+    TrainSpec,
 )
-from radsum.training.launch import run_job
-from radsum.training.rows import write_rows
-from radsum.training.settings import SummarizerSettings
 
 REPORTS = sample_reports("narrative", 40, 1)
 PAIRS = [(report.findings, report.impression) for report in REPORTS]
@@ -36,8 +36,8 @@ SETTINGS = {
 SIGNALLED_JOB = """
 import os, sys
 from pathlib import Path
-from radsum.training.job import JOB_FILE, Job
-from radsum.training.launch import run_job
+from radsum.training.spec import SPEC_FILE, TrainSpec
+from radsum.training.launch import run_training
 
 def signal_once(values, step):
     if step == 6 and "loss" in values:
@@ -45,7 +45,7 @@ def signal_once(values, step):
         os.kill(int(ranks[-1]) if ranks else os.getpid(), int(sys.argv[2]))
 
 folder = Path(sys.argv[1])
-run_job(Job.model_validate_json((folder / JOB_FILE).read_text()), folder, signal_once)
+run_training(TrainSpec.model_validate_json((folder / SPEC_FILE).read_text()), folder, signal_once)
 """
 
 
@@ -59,12 +59,12 @@ class Jobs:
         write_rows(folder / TRAIN_FILE, rows[:-8])
         write_rows(folder / VALIDATION_FILE, rows[-8:])
         objective = objective or Summarize(settings=SummarizerSettings(**SETTINGS | settings))
-        job = Job(objective=objective, start=self.start, seed=0, checkpoint_key=CHECKPOINT)
-        (folder / JOB_FILE).write_text(job.model_dump_json())
+        job = TrainSpec(objective=objective, start=self.start, seed=0, checkpoint_key=CHECKPOINT)
+        (folder / SPEC_FILE).write_text(job.model_dump_json())
         return job, folder
 
     def run(self, name, *arguments, **settings):
-        return run_job(*self.prepare(name, *arguments, **settings), lambda values, step: None)
+        return run_training(*self.prepare(name, *arguments, **settings), lambda values, step: None)
 
     def run_until(self, signal, name, **settings):
         """In another process, whose last rank gets the signal at the sixth step."""

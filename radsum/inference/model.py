@@ -11,7 +11,7 @@ from ..cleaning import clean_text
 from ..errors import InputError
 from ..report import UNKNOWN_SOURCE, Report
 from . import layout
-from .backends.decoder import Decoder
+from .backends.generator import Generator, load_generator
 from .backends.inputs import model_input
 from .backends.runtime import Classifier
 from .backends.settings import DecodingSettings
@@ -41,8 +41,8 @@ class _Summarizer:
         self.style = Style.load(folder / layout.STYLE_FILE)
 
     @cached_property
-    def decoder(self) -> Decoder:
-        return Decoder(self._folder)
+    def decoder(self) -> Generator:
+        return load_generator(self._folder)
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,8 +91,8 @@ class Ensemble:
         return Reader(self._folder / layout.READER_FOLDER)
 
     @cached_property
-    def _writer(self) -> Decoder:
-        return Decoder(self._folder / layout.WRITER_FOLDER)
+    def _writer(self) -> Generator:
+        return load_generator(self._folder / layout.WRITER_FOLDER)
 
     def _summarizer(self, source: str) -> _Summarizer:
         if source not in self._summarizers:

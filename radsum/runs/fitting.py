@@ -1,4 +1,4 @@
-"""What the training steps share: run a job, record it, and register the model that it made."""
+"""What the training steps share: run a spec, record it, and register the model that it made."""
 
 import os
 import random
@@ -12,14 +12,14 @@ from ..errors import InputError
 from ..registry.refs import Check, ModelRef
 from ..report import Report
 from ..storage.workspace import Workspace
-from ..training.job import (
+from ..training.spec import (
     MODEL_FOLDER,
     TRAIN_FILE,
     VALIDATION_FILE,
     Denoise,
     Fitted,
-    Job,
     Objective,
+    TrainSpec,
 )
 from .run import Step
 from .trainjob import TEMPLATE_VARIABLE, run_trainjob
@@ -73,18 +73,18 @@ def fit(step: Step, lesson: Lesson, record: Callable[[Mapping[str, float], int],
     if not write_rows(step.scratch / TRAIN_FILE, lesson.train):
         raise InputError("There are no training reports left to learn from.")
     write_rows(step.scratch / VALIDATION_FILE, lesson.validation, MOST_VALIDATION_ROWS)
-    job = Job(
+    spec = TrainSpec(
         objective=lesson.objective,
         start=lesson.start,
         seed=lesson.seed,
         checkpoint_key=checkpoint_key(step),
     )
-    if isinstance(job.objective, Denoise) and TEMPLATE_VARIABLE in os.environ:
-        fitted = run_trainjob(job, job.objective.settings.nodes, step, record)
+    if isinstance(spec.objective, Denoise) and TEMPLATE_VARIABLE in os.environ:
+        fitted = run_trainjob(spec, spec.objective.settings.nodes, step, record)
     else:
-        from ..training.launch import run_job
+        from ..training.launch import run_training
 
-        fitted = run_job(job, step.scratch, record)
+        fitted = run_training(spec, step.scratch, record)
     step.log_metrics(
         {
             **{f"start_{figure}": value for figure, value in fitted.before.items()},

@@ -41,6 +41,24 @@ R = TypeVar("R")
 class Run(Frozen):
     id: str
     settings: RunSettings
+    preview: bool = False  # Its steps give what they finished before, and start no work.
+
+
+class WorkNeeded(Exception):  # noqa: N818
+    """Ends a preview at a step that has no finished result."""
+
+    def __init__(self, key: "StepKey") -> None:
+        super().__init__(key.name)
+        self.key = key
+
+
+def has_work(run: Run, step: Callable[[Run], object]) -> bool:
+    """Whether the step would compute anything. Asking needs no GPU and records nothing."""
+    try:
+        step(run.model_copy(update={"preview": True}))
+    except WorkNeeded:
+        return True
+    return False
 
 
 def start_run(settings: RunSettings, tags: Mapping[str, str] | None = None) -> Run:
@@ -71,7 +89,7 @@ def _clear_scratch() -> None:
 
 
 @dataclass(frozen=True)
-class _Plan:
+class StepKey:
     """All that a step's result depends on."""
 
     name: str
@@ -87,15 +105,15 @@ class _Plan:
 class Step:
     """What a step's work may use. Nothing that it logs may hold patient text."""
 
-    def __init__(self, run: Run, plan: _Plan, tracked: TrackedRun, scratch: Path) -> None:
+    def __init__(self, run: Run, key: StepKey, tracked: TrackedRun, scratch: Path) -> None:
         self.store = tracked.store
         self.workspace = tracked.store.workspace
-        self.identity = plan.identity
+        self.identity = key.identity
         self.scratch = scratch
         self.log_metrics = tracked.log_metrics
         self.log_file = tracked.log_file
         self.log_json = tracked.log_json
-        self._run, self._plan, self._id = run, plan, tracked.id
+        self._run, self._key, self._id = run, key, tracked.id
 
     def register_part(
         self,
@@ -142,12 +160,12 @@ class Step:
         return records.Origin(
             pipeline_run=self._run.id,
             step_run=self._id,
-            step=self._plan.name,
+            step=self._key.name,
             identity=self.identity,
             seed=self._run.settings.seed,
-            settings=to_jsonable_python(dict(self._plan.settings)),
-            inputs=dict(self._plan.inputs),
-            code=self._plan.code,
+            settings=to_jsonable_python(dict(self._key.settings)),
+            inputs=dict(self._key.inputs),
+            code=self._key.code,
             commit=records.commit(),
             image=records.image(),
             libraries=records.library_versions(),
@@ -169,12 +187,16 @@ def run_step(
 
     `code` names the modules whose source and imports decide the result.
     """
+    store, adapter = Store.open(), TypeAdapter(result)
+    key = StepKey(name, settings, inputs, code_digest(code))
+    if run.preview:
+        if reuse and (finished := _earlier(store, key.identity)[0]):
+            return adapter.validate_python(finished.result)
+        raise WorkNeeded(key)
     with progress.step(name) as status:
-        store, adapter = Store.open(), TypeAdapter(result)
-        plan = _Plan(name, settings, inputs, code_digest(code))
-        mark_used(store.workspace, plan.identity)
-        finished, metrics = _earlier(store, plan.identity) if reuse else (None, {})
-        tags = {PARENT_TAG: run.id, IDENTITY_TAG: plan.identity}
+        mark_used(store.workspace, key.identity)
+        finished, metrics = _earlier(store, key.identity) if reuse else (None, {})
+        tags = {PARENT_TAG: run.id, IDENTITY_TAG: key.identity}
         if finished:
             tags[REUSED_TAG] = finished.run_id
         tracked = TrackedRun.start(store, name, {**settings, "input": inputs}, tags)
@@ -185,10 +207,10 @@ def run_step(
                 value = adapter.validate_python(finished.result)
             else:
                 with scratch_folder() as scratch:
-                    value = work(Step(run, plan, tracked, scratch))
+                    value = work(Step(run, key, tracked, scratch))
                 dumped = adapter.dump_python(value, mode="json")
                 finished = Finished(run_id=tracked.id, result=dumped)
-                save_finished(store.workspace, plan.identity, finished)
+                save_finished(store.workspace, key.identity, finished)
             tracked.finish()
         except BaseException as error:
             with suppress(RadsumError):  # MLflow itself may be what failed.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..data.dataset import SourceSplits
 from ..registry.refs import ModelRef
 from ..training.base_model import find_base_model
-from ..training.job import Classify
+from ..training.spec import Classify
 from .fitting import Complete, Lesson, fit_part, split_digests
 from .run import Run, Step, run_step
 

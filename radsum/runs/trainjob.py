@@ -8,8 +8,8 @@ from typing import Any
 
 from ..errors import RadsumError
 from ..progress import say
-from ..training.job import FAILURE_FILE, METRICS_FILE, RESULT_FILE, Fitted, Job
-from ..training.node import OUTPUT, fetch, send_job
+from ..training.node import OUTPUT, fetch, send_spec
+from ..training.spec import FAILURE_FILE, METRICS_FILE, RESULT_FILE, Fitted, TrainSpec
 from .run import Step
 
 TEMPLATE_VARIABLE = "RADSUM_TRAINJOB"
@@ -71,7 +71,7 @@ class _TrainJob:
 
 
 def run_trainjob(
-    job: Job, nodes: int, step: Step, record: Callable[[Mapping[str, float], int], None]
+    spec: TrainSpec, nodes: int, step: Step, record: Callable[[Mapping[str, float], int], None]
 ) -> Fitted:
     """A second attempt joins the job if it is still going, and else resumes from its checkpoint."""
     workspace, prefix = step.workspace, f"checkpoints/{step.identity}/job/"
@@ -84,11 +84,11 @@ def run_trainjob(
     if trainjob.state() in (None, "Failed"):
         trainjob.clear()
         forget_files()
-        send_job(workspace, prefix, job, step.scratch)
-        spec = json.loads(os.environ[TEMPLATE_VARIABLE])
+        send_spec(workspace, prefix, spec, step.scratch)
+        template = json.loads(os.environ[TEMPLATE_VARIABLE])
         command = ["python3", "-m", "radsum.training.node", prefix]
-        spec["trainer"] |= {"command": command, "numNodes": nodes}
-        trainjob.create(spec)
+        template["trainer"] |= {"command": command, "numNodes": nodes}
+        trainjob.create(template)
     say(f"Training on {nodes} nodes as the TrainJob {trainjob.name}")
     try:
         state = _follow(trainjob, step, prefix + OUTPUT + METRICS_FILE, record)

@@ -15,7 +15,7 @@ from ..runs.fitting import Lesson, fit_part, reports_in, split_digests
 from ..runs.run import Run, Step, run_step
 from ..runs.trainjob import TEMPLATE_VARIABLE
 from ..training.base_model import find_base_model
-from ..training.job import Denoise
+from ..training.spec import Denoise
 
 PRETRAINED = "radsum-pretrained"
 _HELD_OUT_DOCUMENTS = 64  # From each source, and from each corpus.

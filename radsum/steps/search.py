@@ -14,9 +14,9 @@ from ..registry.models import fetch
 from ..registry.refs import ModelRef
 from ..runs.fitting import checkpoint_key, fit, reports_in, sample_of
 from ..runs.run import Run, Step, run_step
-from ..training.job import MODEL_FOLDER
 from ..training.search import Choice, Hopeless, Tried, best_choice
 from ..training.settings import SummarizerSettings
+from ..training.spec import MODEL_FOLDER
 from .train_summarizer import SummarizerPlan, train_summarizer
 
 

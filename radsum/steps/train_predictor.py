@@ -13,7 +13,7 @@ from ..runs.run import Run
 from ..runs.train_classifier import train_classifier
 from ..storage.digests import json_digest
 from ..storage.workspace import open_workspace
-from ..training.job import Classify
+from ..training.spec import Classify
 
 Row = tuple[str, tuple[bool, ...]]
 

@@ -17,8 +17,8 @@ from ..storage.workspace import open_workspace
 from ..training.examples.augment import augmented
 from ..training.examples.load import Example, bundled_examples, team_examples
 from ..training.examples.targets import Row, example_rows, source_rows
-from ..training.job import Classify
 from ..training.settings import ReaderSettings
+from ..training.spec import Classify
 
 _MOST_REPORTS = 2000  # From each source.
 _UNHINTED = 0.25

@@ -9,7 +9,7 @@ from ..runs.fitting import MOST_VALIDATION_ROWS, sample_of
 from ..runs.run import Run
 from ..runs.train_classifier import train_classifier
 from ..storage.workspace import open_workspace
-from ..training.job import Classify
+from ..training.spec import Classify
 
 
 def router_classes(dataset: Dataset) -> tuple[str, ...]:

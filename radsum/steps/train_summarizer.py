@@ -16,8 +16,8 @@ from ..runs.fitting import (
 )
 from ..runs.run import Run, Step, run_step
 from ..training.base_model import find_base_model
-from ..training.job import Summarize
 from ..training.settings import SummarizerSettings
+from ..training.spec import Summarize
 
 
 def summarizer_name(source: str) -> str:

@@ -9,7 +9,7 @@ from ..runs.run import Run, Step, run_step
 from ..storage.digests import json_digest
 from ..training.base_model import find_base_model
 from ..training.examples.load import Example, bundled_examples, team_examples
-from ..training.job import Summarize
+from ..training.spec import Summarize
 
 WRITER = "radsum-writer"
 

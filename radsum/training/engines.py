@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from .settings import TrainingSettings
+from .loop_settings import TrainingSettings
 
 MOMENTS = ("exp_avg", "exp_avg_sq")
 BETAS = (0.9, 0.999)
@@ -28,7 +28,9 @@ class Engine(Protocol):
 
     def forward(self, batch: Any) -> tuple[Tensor, Tensor]: ...
 
-    def learn(self, loss: Tensor, learning_rate: float, *, last_piece: bool) -> None:
+    def backward_and_step(
+        self, loss: Tensor, learning_rate: float, *, last_microbatch: bool
+    ) -> None:
         """Take one piece's share of the step's mean loss; the last piece updates the weights."""
 
     def total(self, values: Sequence[float]) -> list[float]:
@@ -92,14 +94,16 @@ class SingleEngine:
         output: tuple[Tensor, Tensor] = self._module(batch)
         return output
 
-    def learn(self, loss: Tensor, learning_rate: float, *, last_piece: bool) -> None:
+    def backward_and_step(
+        self, loss: Tensor, learning_rate: float, *, last_microbatch: bool
+    ) -> None:
         torch.autograd.backward(loss * self._loss_scale)
         for name, parameter in self._parameters.items():
             new, parameter.grad = parameter.grad, None
             assert new is not None
             earlier = self._gradients.get(name)
             self._gradients[name] = new if earlier is None else earlier.float().add_(new)
-        if last_piece:
+        if last_microbatch:
             self._update(learning_rate)
             self._gradients.clear()
 

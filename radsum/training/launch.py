@@ -1,4 +1,4 @@
-"""Runs a job: in this process for one device, else as one process a device."""
+"""Runs a training: in this process for one device, else as one process a device."""
 
 import json
 import os
@@ -14,20 +14,20 @@ from pathlib import Path
 import torch
 
 from ..errors import RadsumError
-from .job import FAILURE_FILE, JOB_FILE, METRICS_FILE, RESULT_FILE, Fitted, Job
 from .loop import Record, Training, stop_requests
+from .spec import FAILURE_FILE, METRICS_FILE, RESULT_FILE, SPEC_FILE, Fitted, TrainSpec
 from .worker import FOLLOW_PARENT
 
 _POLL_SECONDS = 0.2
 
 
-def run_job(job: Job, folder: Path, record: Record) -> Fitted:
+def run_training(spec: TrainSpec, folder: Path, record: Record) -> Fitted:
     """Train on the rows in `folder`, and leave the model there."""
-    processes = job.objective.settings.processes or torch.cuda.device_count()
+    processes = spec.objective.settings.processes or torch.cuda.device_count()
     if processes <= 1:
-        return Training(job, folder, record, distributed=False).run()
+        return Training(spec, folder, record, distributed=False).run()
 
-    (folder / JOB_FILE).write_text(job.model_dump_json())
+    (folder / SPEC_FILE).write_text(spec.model_dump_json())
     (folder / METRICS_FILE).write_text("")
     with ExitStack() as stack:
         stop = stack.enter_context(stop_requests())

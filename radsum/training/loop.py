@@ -15,9 +15,9 @@ from ..errors import RadsumError
 from ..progress import Progress, say
 from .checkpoint import State, load_checkpoint, save_checkpoint
 from .engines import Engine, SingleEngine, keep_freed_memory
-from .job import MODEL_FOLDER, TRAIN_FILE, VALIDATION_FILE, Fitted, Job
 from .objectives.tasks import build_task
 from .rows import Order, Rows
+from .spec import MODEL_FOLDER, TRAIN_FILE, VALIDATION_FILE, Fitted, TrainSpec
 
 Record = Callable[[Mapping[str, float], int], None]
 _POINTS_ON_CURVE = 50
@@ -29,14 +29,14 @@ def learning_rate_share(step: int, steps: int, warmup: float) -> float:
 
 
 class Training:
-    """Trains the job in `folder`. Only rank zero records, shows progress and saves the model."""
+    """Trains the spec in `folder`. Only rank zero records, shows progress and saves the model."""
 
-    def __init__(self, job: Job, folder: Path, record: Record, *, distributed: bool) -> None:
+    def __init__(self, spec: TrainSpec, folder: Path, record: Record, *, distributed: bool) -> None:
         keep_freed_memory()
-        torch.manual_seed(job.seed)
-        self._job, self._folder, self._settings = job, folder, job.objective.settings
+        torch.manual_seed(spec.seed)
+        self._spec, self._folder, self._settings = spec, folder, spec.objective.settings
         self._rows, self._held_out = Rows(folder / TRAIN_FILE), Rows(folder / VALIDATION_FILE)
-        self._task = build_task(job, [self._rows, self._held_out])
+        self._task = build_task(spec, [self._rows, self._held_out])
         self._engine: Engine
         if distributed:
             from .zero import ZeroEngine
@@ -49,7 +49,7 @@ class Training:
         # A batch larger than the data would only repeat it, but every piece needs an example.
         pieces = self._engine.world * self._settings.accumulation
         self._batch_size = size = max(min(self._settings.batch_size, len(self._rows)), pieces)
-        self._order = Order(self._rows, size, job.seed)
+        self._order = Order(self._rows, size, spec.seed)
         self._steps = math.ceil(self._settings.epochs * len(self._rows) / size)
 
     def run(self) -> Fitted:
@@ -74,8 +74,8 @@ class Training:
                 due = time.monotonic() - saved >= self._settings.checkpoint_minutes * 60
                 # Ranks must agree, as saving is collective.
                 any_due, stopping = self._engine.total([due, stop.is_set()])
-                if self._job.checkpoint_key and (any_due or stopping):
-                    save_checkpoint(self._job.checkpoint_key, self._engine, state, self._folder)
+                if self._spec.checkpoint_key and (any_due or stopping):
+                    save_checkpoint(self._spec.checkpoint_key, self._engine, state, self._folder)
                     saved = time.monotonic()
                 if stopping:
                     raise RadsumError(
@@ -100,7 +100,7 @@ class Training:
         )
 
     def _start(self) -> State:
-        key = self._job.checkpoint_key
+        key = self._spec.checkpoint_key
         state = load_checkpoint(key, self._engine, self._folder) if key else State()
         if not state.place.step:
             state.place = state.place.model_copy(update={"before": self._validate()})
@@ -109,7 +109,7 @@ class Training:
         return state
 
     def _step(self, step: int) -> float:
-        engine, seed, pieces = self._engine, self._job.seed, self._settings.accumulation
+        engine, seed, pieces = self._engine, self._spec.seed, self._settings.accumulation
         # Seeding by step makes a resumed run drop out the same units.
         torch.manual_seed(int(np.random.default_rng([seed, step, engine.rank]).integers(2**62)))
         mine = [
@@ -125,7 +125,9 @@ class Training:
         for piece, (batch, _) in enumerate(batches, 1):
             loss = engine.forward(batch)[0] / count
             own += loss.item()
-            engine.learn(loss, self._settings.learning_rate * share, last_piece=piece == pieces)
+            engine.backward_and_step(
+                loss, self._settings.learning_rate * share, last_microbatch=piece == pieces
+            )
         (mean,) = engine.total([own])
         _require_finite(mean, step + 1)
         return mean

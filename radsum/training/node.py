@@ -15,18 +15,18 @@ from pathlib import Path
 from ..errors import RadsumError
 from ..failure import safe_error
 from ..storage.workspace import Workspace, open_workspace
-from .job import FAILURE_FILE, JOB_FILE, METRICS_FILE, MODEL_FOLDER, RESULT_FILE, Job
+from .spec import FAILURE_FILE, METRICS_FILE, MODEL_FOLDER, RESULT_FILE, SPEC_FILE, TrainSpec
 
 INPUT, OUTPUT = "input/", "output/"
 _START_FOLDER = "start"
 _REPORT_SECONDS = 30
 
 
-def send_job(workspace: Workspace, prefix: str, job: Job, folder: Path) -> None:
-    for source, place in ((folder, INPUT), (job.start, f"{INPUT}{_START_FOLDER}/")):
+def send_spec(workspace: Workspace, prefix: str, spec: TrainSpec, folder: Path) -> None:
+    for source, place in ((folder, INPUT), (spec.start, f"{INPUT}{_START_FOLDER}/")):
         for path in filter(Path.is_file, source.iterdir()):
             workspace.upload(path, prefix + place + path.name)
-    workspace.write(prefix + INPUT + JOB_FILE, job.model_dump_json().encode())
+    workspace.write(prefix + INPUT + SPEC_FILE, spec.model_dump_json().encode())
 
 
 def fetch(workspace: Workspace, prefix: str, folder: Path) -> None:
@@ -42,9 +42,9 @@ def train_node(prefix: str, folder: Path) -> int:
             workspace.upload(path, prefix + OUTPUT + path.relative_to(folder).as_posix())
 
     fetch(workspace, prefix + INPUT, folder)
-    job = Job.model_validate_json((folder / JOB_FILE).read_text())
-    here = job.model_copy(update={"start": folder / _START_FOLDER})
-    (folder / JOB_FILE).write_text(here.model_dump_json())
+    spec = TrainSpec.model_validate_json((folder / SPEC_FILE).read_text())
+    here = spec.model_copy(update={"start": folder / _START_FOLDER})
+    (folder / SPEC_FILE).write_text(here.model_dump_json())
     torchrun = [sys.executable, "-m", "torch.distributed.run"]
     with subprocess.Popen([*torchrun, "-m", f"{__package__}.worker", str(folder)]) as agent:
         signal.signal(signal.SIGTERM, lambda *_: agent.terminate())  # Its ranks then save.

@@ -4,7 +4,8 @@ import json
 
 from ..errors import InputError
 from .base_model import find_base_model
-from .settings import ClassifierSettings, TrainingSettings
+from .loop_settings import TrainingSettings
+from .settings import ClassifierSettings
 
 _WRITERS = ("bart", "roberta")
 _ENCODERS = ("bert", "roberta")

@@ -1,4 +1,4 @@
-"""One rank of a training: `torchrun ... -m radsum.training.worker JOB_FOLDER`."""
+"""One rank of a training: `torchrun ... -m radsum.training.worker FOLDER`."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..failure import safe_error
-from .job import FAILURE_FILE, JOB_FILE, METRICS_FILE, RESULT_FILE, Job
+from .spec import FAILURE_FILE, METRICS_FILE, RESULT_FILE, SPEC_FILE, TrainSpec
 
 FOLLOW_PARENT = "--follow-parent"
 
@@ -22,8 +22,8 @@ def train_rank(folder: Path) -> None:
         with (folder / METRICS_FILE).open("a") as metrics:
             metrics.write(json.dumps([values, step]) + "\n")
 
-    job = Job.model_validate_json((folder / JOB_FILE).read_text())
-    fitted = Training(job, folder, record, distributed=True).run()
+    spec = TrainSpec.model_validate_json((folder / SPEC_FILE).read_text())
+    fitted = Training(spec, folder, record, distributed=True).run()
     if os.environ["RANK"] == "0":
         (folder / RESULT_FILE).write_text(fitted.model_dump_json())
     distributed.barrier()

@@ -10,7 +10,7 @@ from torch import Tensor, distributed, nn
 
 from ..errors import InputError
 from .engines import BETAS, MAX_GRADIENT_NORM, MOMENTS, Weights, adamw_options, compute_type
-from .settings import TrainingSettings
+from .loop_settings import TrainingSettings
 
 
 def zero_config(settings: TrainingSettings, parameters: int) -> dict[str, Any]:
@@ -61,7 +61,9 @@ class ZeroEngine:
         output: tuple[Tensor, Tensor] = self._engine(batch)
         return output
 
-    def learn(self, loss: Tensor, learning_rate: float, *, last_piece: bool) -> None:
+    def backward_and_step(
+        self, loss: Tensor, learning_rate: float, *, last_microbatch: bool
+    ) -> None:
         self._optimizer.param_groups[0]["lr"] = learning_rate
         # DeepSpeed averages over ranks and pieces, and counts the pieces itself.
         self._engine.backward(loss * self.world * self._settings.accumulation)
@@ -89,7 +91,9 @@ class ZeroEngine:
         # An idle step copies the fp32 weights to the model, and creates the optimizer's state.
         self._module.train()
         for piece in range(self._settings.accumulation, 0, -1):
-            self.learn(self.forward(self._any_batch)[0] * 0, 0.0, last_piece=piece == 1)
+            self.backward_and_step(
+                self.forward(self._any_batch)[0] * 0, 0.0, last_microbatch=piece == 1
+            )
 
     def write_optimizer(self, moments: Mapping[str, Weights], step: int) -> None:
         for name, parameter in self._module.named_parameters():

@@ -25,8 +25,8 @@ from radsum.runs.cluster_settings import ClusterSettings
 from radsum.runs.fitting import Lesson, fit
 from radsum.runs.settings import RunSettings
 from radsum.storage.workspace import open_workspace
-from radsum.training.job import Denoise
 from radsum.training.settings import PretrainSettings
+from radsum.training.spec import Denoise
 
 PRETRAIN = PretrainSettings(**SETTINGS | {"nodes": 2, "epochs": 4})
 JOBS = "/apis/trainer.kubeflow.org/v1alpha1/namespaces/radiology/trainjobs"

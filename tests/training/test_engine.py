@@ -17,7 +17,9 @@ def test_two_pieces_a_step_follow_adamw_with_clipping():
     for size in (10, 0.01, 3):
         rows = size * torch.randn(2, 4)
         for piece, row in enumerate(rows.to(module.bias.device)):
-            engine.learn(size * module(row).square().sum(), 0.01, last_piece=piece == 1)
+            engine.backward_and_step(
+                size * module(row).square().sum(), 0.01, last_microbatch=piece == 1
+            )
         (size * plain(rows).square().sum()).backward()
         nn.utils.clip_grad_norm_(plain.parameters(), 1)
         optimizer.step()
@@ -31,6 +33,6 @@ def test_fp16_skips_the_steps_that_overflow_and_then_learns():
     engine = SingleEngine(module, SummarizerSettings(precision="fp16"))
     weights = []
     for _ in range(4):
-        engine.learn(3 * module.weight.float().sum(), 0.25, last_piece=True)
+        engine.backward_and_step(3 * module.weight.float().sum(), 0.25, last_microbatch=True)
         weights.append(engine.read()["weight"].item())
     assert weights == pytest.approx([1, 1, 0.75, 0.5])

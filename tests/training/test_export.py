@@ -10,7 +10,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from radsum.inference.backends.decoder import Decoder
 from radsum.inference.backends.settings import DecodingSettings
 from radsum.training.export.models import export_summarizer
-from radsum.training.job import MODEL_FOLDER
+from radsum.training.spec import MODEL_FOLDER
 
 pytestmark = pytest.mark.xdist_group("export")
 

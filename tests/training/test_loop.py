@@ -7,10 +7,10 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from radsum.errors import RadsumError
 from radsum.inference.backends.runtime import Classifier
 from radsum.training.export.models import export_classifier
-from radsum.training.job import MODEL_FOLDER, Classify, Denoise
 from radsum.training.loop import learning_rate_share
 from radsum.training.objectives.windows import windows
 from radsum.training.settings import PredictorSettings, PretrainSettings, TaskMix
+from radsum.training.spec import MODEL_FOLDER, Classify, Denoise
 
 QUICK = {"learning_rate": 3e-3, "epochs": 4}
 

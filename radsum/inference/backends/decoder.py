@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .beams import END, Beam, Search
+from .generator import Hypothesis
 from .inputs import token_ids
 from .runtime import cores, limited_tokenizer, limits
 from .settings import DecodingSettings
@@ -27,11 +28,6 @@ _TOKENS_IN_STEP, _TOKENS_IN_BEAMS = 3072, 128
 class _Text(NamedTuple):
     source: list[int]
     own: list[int]  # The tokens that only this text lets the summarizer write.
-
-
-class Hypothesis(NamedTuple):
-    text: str
-    log_probability: float
 
 
 class _Session:

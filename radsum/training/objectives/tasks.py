@@ -15,9 +15,9 @@ from ..architectures.classifier import LabelledTexts, TextClassifier, save_class
 from ..architectures.packed import PackedBart, PackedPairs
 from ..architectures.summarizer import load_summarizer, save_summarizer
 from ..architectures.vocabulary import TrimmedVocabulary
-from ..job import Classify, Denoise, Job, Summarize
+from ..loop_settings import TrainingSettings
 from ..rows import Rows
-from ..settings import TrainingSettings
+from ..spec import Classify, Denoise, Summarize, TrainSpec
 from .corruption import Corruptor, Tokens, Window
 
 Forward = Callable[[Any], tuple[Tensor, Tensor]]
@@ -40,12 +40,12 @@ class Task(Protocol):
     def save(self, weights: Mapping[str, Tensor], folder: Path) -> None: ...
 
 
-def build_task(job: Job, data: Sequence[Rows]) -> Task:
-    if isinstance(job.objective, Classify):
-        return ClassifyTask(job.start, job.objective, data)
-    if isinstance(job.objective, Denoise):
-        return DenoiseTask(job.start, job.objective, data)
-    return SummarizeTask(job.start, job.objective, data)
+def build_task(spec: TrainSpec, data: Sequence[Rows]) -> Task:
+    if isinstance(spec.objective, Classify):
+        return ClassifyTask(spec.start, spec.objective, data)
+    if isinstance(spec.objective, Denoise):
+        return DenoiseTask(spec.start, spec.objective, data)
+    return SummarizeTask(spec.start, spec.objective, data)
 
 
 def _tokens_in_use(

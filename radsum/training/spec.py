@@ -15,7 +15,7 @@ from .settings import (
     WriterSettings,
 )
 
-JOB_FILE = "job.json"
+SPEC_FILE = "spec.json"
 TRAIN_FILE = "train.jsonl"
 VALIDATION_FILE = "validation.jsonl"
 METRICS_FILE = "metrics.jsonl"
@@ -50,7 +50,7 @@ class Classify(Frozen):
 Objective = Denoise | Summarize | Classify
 
 
-class Job(Frozen):
+class TrainSpec(Frozen):
     objective: Annotated[Objective, Field(discriminator="kind")]
     start: Path
     seed: int
