@@ -21,7 +21,11 @@ Weights = dict[str, Tensor]
 
 
 class Engine(Protocol):
-    """`read` and `total` are collective: every rank must call them."""
+    """`read` and `total` are collective: every rank must call them.
+
+    Frozen parameters are only cast: they have no optimizer state, and are not read or written.
+    A trainable parameter that gets no gradient in a step counts as having a zero one.
+    """
 
     rank: int
     world: int
@@ -56,6 +60,16 @@ def compute_type(precision: str) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def trainable(module: nn.Module) -> dict[str, nn.Parameter]:
+    return {name: value for name, value in module.named_parameters() if value.requires_grad}
+
+
+def cast_parameters(module: nn.Module, dtype: torch.dtype) -> None:
+    """Buffers keep their type, since rotary frequencies, for one, need fp32."""
+    for parameter in module.parameters():
+        parameter.data = parameter.data.to(dtype)
+
+
 def adamw_options(settings: TrainingSettings) -> dict[str, Any]:
     plain = {"eps": 1e-8, "amsgrad": False, "maximize": False}
     return {"weight_decay": settings.weight_decay, "fused": True, **plain}
@@ -78,9 +92,14 @@ class SingleEngine:
     def __init__(self, module: nn.Module, settings: TrainingSettings) -> None:
         device = "cuda" if torch.cuda.is_available() else "cpu"
         dtype = compute_type(settings.precision)
-        self._module, self._options = module.to(device), adamw_options(settings)
-        self._masters = {name: value.data for name, value in module.named_parameters()}
-        self._parameters = dict(module.to(dtype).named_parameters())
+        self._parameters, self._options = trainable(module), adamw_options(settings)
+        self._masters = {
+            name: value.data.to(device, torch.float32) for name, value in self._parameters.items()
+        }
+        for name, master in self._masters.items():
+            self._parameters[name].data = master  # In fp32 the two are one tensor.
+        cast_parameters(module, dtype)
+        self._module = module.to(device)
         self._moments = {
             moment: {name: torch.zeros_like(master) for name, master in self._masters.items()}
             for moment in MOMENTS
@@ -100,7 +119,8 @@ class SingleEngine:
         torch.autograd.backward(loss * self._loss_scale)
         for name, parameter in self._parameters.items():
             new, parameter.grad = parameter.grad, None
-            assert new is not None
+            if new is None:
+                new = torch.zeros_like(parameter)
             earlier = self._gradients.get(name)
             self._gradients[name] = new if earlier is None else earlier.float().add_(new)
         if last_microbatch:

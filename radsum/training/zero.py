@@ -9,7 +9,16 @@ from deepspeed import utils as fragments
 from torch import Tensor, distributed, nn
 
 from ..errors import InputError
-from .engines import BETAS, MAX_GRADIENT_NORM, MOMENTS, Weights, adamw_options, compute_type
+from .engines import (
+    BETAS,
+    MAX_GRADIENT_NORM,
+    MOMENTS,
+    Weights,
+    adamw_options,
+    cast_parameters,
+    compute_type,
+    trainable,
+)
 from .loop_settings import TrainingSettings
 
 
@@ -49,10 +58,12 @@ class ZeroEngine:
                 f"batch_size must be at least accumulation times the {self.world} processes."
             )
         self._module, self._settings, self._any_batch = module, settings, any_batch
+        self._parameters = trainable(module)
+        cast_parameters(module, compute_type(settings.precision))
         self._optimizer = torch.optim.AdamW(
-            module.parameters(), settings.learning_rate, BETAS, **adamw_options(settings)
+            self._parameters.values(), settings.learning_rate, BETAS, **adamw_options(settings)
         )
-        config = zero_config(settings, sum(value.numel() for value in module.parameters()))
+        config = zero_config(settings, sum(value.numel() for value in self._parameters.values()))
         self._engine = deepspeed.initialize(model=module, optimizer=self._optimizer, config=config)[
             0
         ]
@@ -82,11 +93,11 @@ class ZeroEngine:
 
         return {
             name: whole(parameter).detach().to("cpu", copy=True)
-            for name, parameter in self._module.named_parameters()
+            for name, parameter in self._parameters.items()
         }
 
     def write(self, weights: Mapping[str, Tensor]) -> None:
-        for name, parameter in self._module.named_parameters():
+        for name, parameter in self._parameters.items():
             self._set(parameter, weights[name], None)
         # An idle step copies the fp32 weights to the model, and creates the optimizer's state.
         self._module.train()
@@ -96,7 +107,7 @@ class ZeroEngine:
             )
 
     def write_optimizer(self, moments: Mapping[str, Weights], step: int) -> None:
-        for name, parameter in self._module.named_parameters():
+        for name, parameter in self._parameters.items():
             for moment in MOMENTS:
                 self._set(parameter, moments[moment][name], moment)
         for state in self._optimizer.state.values():

@@ -2,6 +2,7 @@ from copy import deepcopy
 
 import pytest
 import torch
+from partly_frozen import OPTIONS, PartlyFrozen, check_training_and_resuming
 from torch import nn
 
 from radsum.training.engines import SingleEngine
@@ -36,3 +37,14 @@ def test_fp16_skips_the_steps_that_overflow_and_then_learns():
         engine.backward_and_step(3 * module.weight.float().sum(), 0.25, last_microbatch=True)
         weights.append(engine.read()["weight"].item())
     assert weights == pytest.approx([1, 1, 0.75, 0.5])
+
+
+def test_only_trainable_parameters_learn_and_are_stored():
+    check_training_and_resuming(lambda: SingleEngine(PartlyFrozen(), SummarizerSettings(**OPTIONS)))
+
+
+def test_frozen_parameters_are_cast_and_buffers_are_not():
+    module = PartlyFrozen().float()
+    SingleEngine(module, SummarizerSettings(precision="bf16"))
+    assert {value.dtype for value in module.parameters()} == {torch.bfloat16}
+    assert module.frequencies.dtype == torch.float32

@@ -62,7 +62,8 @@ class PackedBart(nn.Module):
         return logits[: len(batch.labels)]
 
     def _run(self, layer: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
-        if self._recompute and self.training:
+        # A reentrant checkpoint whose inputs are all frozen would pass no gradient to its layer.
+        if self._recompute and any(tensor.requires_grad for tensor in inputs):
             output: Tensor = checkpoint(layer, *inputs, use_reentrant=True)
             return output
         return layer(*inputs)
