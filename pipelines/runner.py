@@ -4,7 +4,6 @@ It leads a process group with the steps in it, so that all can be stopped at onc
 """
 
 import os
-import shlex
 import signal
 import sys
 import threading
@@ -13,6 +12,7 @@ import kfp.local
 from kfp.local import subprocess_task_handler
 
 from .dag import build_pipeline
+from .forking import ForkingLauncher
 
 
 def _end_with_parent() -> None:
@@ -21,15 +21,11 @@ def _end_with_parent() -> None:
     os.killpg(0, signal.SIGTERM)
 
 
-def _with_this_python(command: list[str], python: str) -> list[str]:
-    """kfp's own leaves the path unquoted, and also rewrites "python3" in the step's arguments."""
-    shell, flags, script, *arguments = command
-    return [shell, flags, script.replace("python3", shlex.quote(python)), *arguments]
-
-
 def main(folder: str, settings: str) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    subprocess_task_handler.replace_python_executable = _with_this_python
+    # kfp's own also rewrites "python3" in a step's arguments, and no interpreter is started.
+    subprocess_task_handler.replace_python_executable = lambda command, python: command
+    subprocess_task_handler.run_local_subprocess = ForkingLauncher()
     kfp.local.init(kfp.local.SubprocessRunner(use_venv=False), pipeline_root=folder)
     # kfp runs tasks one after another, but for a loop's; one training is all that fits.
     build_pipeline(parallelism=1)(settings=settings)
