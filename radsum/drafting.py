@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -13,9 +14,9 @@ from .data.dataset import ControlGroup, report_fields
 from .data.holdout import is_control
 from .data.settings import ReadSettings
 from .errors import InputError
+from .inference.batch import CHUNK, Chunk, draft_chunks
 from .inference.clinical.observations import Label
 from .progress import say
-from .registry.pyfunc_model import summarize_by_source
 from .registry.refs import ModelRef
 from .report import Report, Unreadable
 
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 Reports = StrPath | Iterable[Report | Mapping[str, object]]
 
-CHUNK = 256  # Enough to decode reports in step, and a bound on memory.
 RECORD_DAYS = 365
 
 
@@ -72,9 +72,6 @@ class Refusal(TypedDict):
     model_version: int
 
 
-_Chunk = list[tuple[Report | Unreadable, Draft | Refusal]]
-
-
 @dataclass(frozen=True)
 class Model:
     """A loaded version of the ensemble. `bundle` runs the code that the version carries."""
@@ -101,28 +98,13 @@ class Model:
         self, reports: Iterable[Report | Unreadable], record_days: int | None = None
     ) -> Iterator[Draft | Refusal]:
         """As `summarize`, for what a reader has yielded."""
-        chunks = self._chunks(iter(reports))
+        withheld = partial(is_control, shares=dict(self.control))
+        chunks = draft_chunks(self.bundle, reports, self.version, withheld)
         for chunk in chunks if record_days is None else _recorded(chunks, record_days):
             yield from (row for _, row in chunk)
 
-    def _chunks(self, rows: Iterator[Report | Unreadable]) -> Iterator[_Chunk]:
-        while chunk := list(map(draftable, islice(rows, CHUNK))):
-            usable = [row for row in chunk if isinstance(row, Report)]
-            drafts = iter(summarize_by_source(self.bundle, usable))
-            yield [(row, self._row(row, drafts)) for row in chunk]
 
-    def _row(self, report: Report | Unreadable, drafts: Iterator[dict[str, Any]]) -> Any:
-        if isinstance(report, Unreadable):
-            error = f"{report.place}: {report.reason}" if report.place else report.reason
-            return Refusal(id=report.id, error=error, model_version=self.version)
-        row = next(drafts)
-        if "impression" in row:
-            row.setdefault("review", [])  # A version of 0.3.0 or earlier gives none.
-            row["control"] = is_control(report, dict(self.control))
-        return row | {"model_version": self.version}
-
-
-def _recorded(chunks: Iterable[_Chunk], days: int) -> Iterator[_Chunk]:
+def _recorded(chunks: Iterable[Chunk], days: int) -> Iterator[Chunk]:
     """No draft is given out before it is in the record."""
     from .monitoring.recorder import NO_ID, Recorder
     from .registry.store import Store
@@ -165,8 +147,8 @@ def read_with_columns(
         (report, kept_cells(row, settings)) for row, report in read_rows(list_files(path), settings)
     )
     first = list(islice(rows, CHUNK))  # The objects of a JSON file need not all have a key.
-    for place, name in enumerate(columns):
-        if all(cells[place] is None for _, cells in first):
+    for index, name in enumerate(columns):
+        if all(cells[index] is None for _, cells in first):
             raise InputError(f"{path}: no report has the column '{name}', which --keep names.")
     yield from ((report, [cell or "" for cell in cells]) for report, cells in chain(first, rows))
 
@@ -178,13 +160,6 @@ def read_record(
     if not isinstance(fields, Mapping):
         raise InputError(f"Report {number} is neither a radsum.Report nor a mapping.")
     values = list(fields.values())
-    places = match_columns(list(map(str, fields)), settings)
-    cells = {name: values[place] for name, place in places.items()}
+    indices = match_columns(list(map(str, fields)), settings)
+    cells = {name: values[index] for name, index in indices.items()}
     return build_report(Row("", cells), f"report {number}", number, settings)
-
-
-def draftable(row: Report | Unreadable) -> Report | Unreadable:
-    if isinstance(row, Unreadable):
-        return row
-    report = row.with_addendum()
-    return report if report.findings.strip() else Unreadable(row.id, row.place, "no findings")

@@ -8,12 +8,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ..data import holdout
 from ..errors import RadsumError
 from ..storage import digests
 from ..storage.workspace import MissingError, disk_errors, home_folder, home_path
 from . import pyfunc_model
-from .pyfunc_model import FILES
+from .pyfunc_model import CARRIED, FILES
 from .relocation import ARTIFACTS, local_path
 from .store import Store
 
@@ -127,5 +126,5 @@ def write_pyfunc(folder: Path) -> None:
         pip_requirements=[f"{name}=={importlib.metadata.version(name)}" for name in _REQUIREMENTS],
         signature=False,
     )
-    for module in (digests, holdout):
-        shutil.copy(str(module.__file__), folder)
+    for name in CARRIED:
+        shutil.copy(str(importlib.import_module(f"radsum.{name}").__file__), folder)

@@ -2,82 +2,38 @@
 
 import importlib.machinery
 import importlib.util
-import inspect
 import json
 import sys
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 from typing import Any
 
 FILES = "files"
 RECORD = "record.json"
 VERSION = "version.txt"
-_CHUNK = 256
+# The modules that are copied beside this one, each after those that it imports.
+CARRIED = ("storage.digests", "data.holdout", "report", "inference.batch")
 _TEXTS = ("findings", "background", "addendum", "modality", "body_part", "source")
-_TRACED = ("stages", "predicted", "added", "dropped", "candidates")
 
 
 class Drafter:
     def __init__(self, root: Path) -> None:
-        digests = _load(root / "digests.py")
+        digests, holdout, self._report, self._batch = (_load(root, name) for name in CARRIED)
         record = json.loads((root / RECORD).read_bytes())
         if digests.folder_digest(root / FILES) != record["digest"]:
             raise ValueError("The model's files don't match its digest. Run `radsum audit`.")
-        self._bundle = _load(root / FILES / "bundle.py").load_bundle(root / FILES)
-        self._is_control = _load(root / "holdout.py").is_control
-        self._control = record["dataset"]["control"]
+        self._bundle = _load(root / FILES, "bundle").load_bundle(root / FILES)
+        self._is_control = partial(holdout.is_control, shares=record["dataset"]["control"])
         self._version = int((root / VERSION).read_text()) if (root / VERSION).exists() else None
 
     def draft(self, given: Any) -> list[dict[str, Any]]:
         """One row for each of a DataFrame's or a list's, with `error` where it has no findings."""
-        reports = [_report(row, number) for number, row in enumerate(rows_of(given), 1)]
-        usable = [report for report in reports if report.findings.strip()]
-        chunks = (usable[start : start + _CHUNK] for start in range(0, len(usable), _CHUNK))
-        drafts = (draft for chunk in chunks for draft in self._drafts(chunk))
-        return [
-            (next(drafts) if report.findings.strip() else {"id": report.id, "error": "no findings"})
-            | {"model_version": self._version}
-            for report in reports
-        ]
-
-    def _drafts(self, reports: Sequence[SimpleNamespace]) -> list[dict[str, Any]]:
-        rows = summarize_by_source(self._bundle, reports)
-        for report, row in zip(reports, rows, strict=True):
-            if "impression" in row:
-                row["control"] = self._is_control(report, self._control)
-        return rows
-
-
-def summarize_by_source(bundle: Any, reports: Sequence[Any]) -> list[dict[str, Any]]:
-    """A report that names its `source` gets that summarizer, and the rest go to the router."""
-    places = defaultdict(list)
-    for place, report in enumerate(reports):
-        places[report.source].append(place)
-    rows: dict[int, dict[str, Any]] = {}
-    for source, own in places.items():
-        chosen = [reports[place] for place in own]
-        drafts = _with_source(bundle, chosen, source) if source else bundle.summarize(chosen)
-        rows.update(zip(own, drafts, strict=True))
-    return [rows[place] for place in range(len(reports))]
-
-
-def source_error(source: str, *bundles: Any) -> str:
-    """Why a report that names this source can't be drafted. It never repeats the name."""
-    for bundle in bundles:
-        if source and source not in bundle.sources:
-            return f"its source is not one of the model's: {', '.join(bundle.sources)}"
-    return ""
-
-
-def _with_source(bundle: Any, reports: Sequence[Any], source: str) -> Any:
-    if error := source_error(source, bundle):
-        return [{"id": report.id, "error": error} for report in reports]
-    if "source" in inspect.signature(bundle.summarize).parameters:
-        return bundle.summarize(reports, source)
-    traces = bundle.trace(reports, source)  # A version of 0.3.0 or earlier has no other way.
-    return [{key: row[key] for key in row if key not in _TRACED} for row in traces]
+        rows = enumerate(rows_of(given), 1)
+        reports = [self._report.Report(**_fields(row, number)) for number, row in rows]
+        chunks = self._batch.draft_chunks(self._bundle, reports, self._version, self._is_control)
+        return [row for chunk in chunks for _, row in chunk]
 
 
 def rows_of(given: Any) -> Any:
@@ -99,20 +55,15 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if isinstance(value, list) else value
 
 
-def _report(row: object, number: int) -> SimpleNamespace:
+def _fields(row: object, number: int) -> dict[str, Any]:
     if not isinstance(row, Mapping) or "findings" not in row:
         raise ValueError(f"Row {number} needs `findings`, and may have `id` and `background`.")
     texts = {name: row.get(name) or "" for name in _TEXTS}
     if not all(isinstance(text, str) for text in texts.values()):
         raise ValueError(f"Row {number}: {', '.join(_TEXTS)} must be text.")
     name = _identifier(row, "id", "study_id")
-    findings = "\n".join(filter(None, (texts["findings"], texts["addendum"])))
-    return SimpleNamespace(
-        id=name or str(number),
-        has_id=bool(name),
-        patient_id=_identifier(row, "patient_id", "subject_id"),
-        **texts | {"findings": findings},
-    )
+    patient = _identifier(row, "patient_id", "subject_id")
+    return texts | {"id": name or str(number), "has_id": bool(name), "patient_id": patient}
 
 
 def _identifier(row: Mapping[str, Any], *keys: str) -> str:
@@ -121,12 +72,14 @@ def _identifier(row: Mapping[str, Any], *keys: str) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
-def _load(path: Path) -> ModuleType:
-    # From source, so that no bytecode outside the digest is read or written.
-    name = f"radsum_{path.stem}"
-    module = sys.modules[name] = importlib.util.module_from_spec(
-        importlib.machinery.ModuleSpec(name, None)
-    )
+def _load(folder: Path, name: str) -> ModuleType:
+    """From source, so that no bytecode outside the digest is read or written.
+
+    The dotted name lets a relative import find a module that was loaded before.
+    """
+    path = folder / f"{name.rpartition('.')[2]}.py"
+    spec = importlib.machinery.ModuleSpec(f"radsum_pyfunc.{name}", None)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
     return module
 

@@ -5,7 +5,7 @@ import pytest
 from sites import MARKER, marked_reports, write_reports
 
 import radsum
-from radsum.drafting import CHUNK
+from radsum.inference.batch import CHUNK
 
 FIELDS = [
     "id",

@@ -16,6 +16,7 @@ from radsum.registry.relocation import local_path
 from radsum.registry.store import Store
 from radsum.runs.run import finish_run, start_run
 
+A_DRAFT = {"review": [], "control": False, "model_version": 1}
 LOAD = """
 import json, sys
 sys.modules["radsum"] = None
@@ -108,16 +109,14 @@ def test_mlflow_alone_loads_the_champion_and_a_rerun_makes_no_version(store, tmp
     }
     env |= {"MLFLOW_TRACKING_URI": store.uri, "MLFLOW_DISABLE_TELEMETRY": "true"}
     loaded = subprocess.check_output([sys.executable, "-c", LOAD], cwd=tmp_path, env=env)
-    assert json.loads(loaded) == [
-        {"id": "r", "impression": "one|Clear.|Cough.", "control": False, "model_version": 1}
-    ]
+    assert json.loads(loaded) == [{"id": "r", "impression": "one|Clear.|Cough."} | A_DRAFT]
 
 
 def test_the_pyfunc_gives_a_row_for_each_row_and_quotes_none_in_an_error(embedded):
     drafter = Drafter(local_path(models.location(embedded, version("w"))))
     frame = pd.DataFrame([{"findings": "A.", "id": 0}, {"id": 5, "background": "B."}])
     assert drafter.draft(frame) == [
-        {"id": "0", "impression": "w|A.|", "control": False, "model_version": 1},
+        {"id": "0", "impression": "w|A.|"} | A_DRAFT,
         {"id": "5", "error": "no findings", "model_version": 1},
     ]
     many = drafter.draft([{"findings": "A.", "addendum": "Mass."}] * 300)

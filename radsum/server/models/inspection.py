@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from ...cleaning import clean_text
 from ...data.holdout import is_control
-from ...registry.pyfunc_model import source_error
+from ...inference.batch import source_error
 from ...registry.refs import CHALLENGER, CHAMPION
 from ...report import Unreadable
 from ..messages import Difference, Inspection, Work

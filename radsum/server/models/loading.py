@@ -11,8 +11,9 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from ...data.settings import ReadSettings
-from ...drafting import Model, Refusal, draftable, read_record
+from ...drafting import Model, Refusal, read_record
 from ...errors import RadsumError
+from ...inference.batch import draftable
 from ...inference.bundle import load_bundle, unload_bundles
 from ...inference.layout import MANIFEST_FILE
 from ...registry.models import dataset_of, fetch, old_check_warning
@@ -24,7 +25,7 @@ from ...storage.workspace import disk_errors
 from .. import examples
 from ..messages import ServedDraft
 
-Numbered = tuple[int, Mapping[str, object]]  # A record with its place in the request, from 1.
+Numbered = tuple[int, Mapping[str, object]]  # A record with its position in the request, from 1.
 
 
 @dataclass(frozen=True)
