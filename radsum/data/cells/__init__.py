@@ -1,1 +1,1 @@
-"""What a row's cells mean: its texts, its status and its patient."""
+"""Interprets the cells of a row: its text sections, its status and its patient."""

@@ -1,4 +1,4 @@
-"""Telephone and record numbers, birth dates and e-mail addresses in a report's text."""
+"""Masks telephone and record numbers, birth dates and e-mail addresses in a report's text."""
 
 import re
 
@@ -22,12 +22,12 @@ _BIRTH_DATE = re.compile(
     re.IGNORECASE,
 )
 _E_MAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[a-z][\w-]{1,62})+", re.IGNORECASE)
-# A pattern that begins with one character or class is many times quicker to search for.
+# A prefilter for _NUMBERS. A pattern that begins with one character class is much faster.
 _MAY_BE_NUMBER = re.compile(r"\d\d(?:\d\d|[-. ()]{1,2}\d\d)")
 
 
 def mask_identifiers(text: str) -> str:
-    """A report that was phoned through is often a critical one, so it is masked, not set aside."""
+    """Reports with a telephone number are often critical ones, so they are masked, not dropped."""
     if "@" in text:
         text = _E_MAIL.sub(BLANK, text)
     if not any(map(text.__contains__, "0123456789")):

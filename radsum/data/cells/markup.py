@@ -1,4 +1,4 @@
-"""HTML and RTF as plain text, with their lines, paragraphs and table rows."""
+"""Converts HTML and RTF to plain text, keeping lines, paragraphs and table rows."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _TAG = re.compile(
 )
 _BLOCK = re.compile(r"<(?:p|div|br|li|tr|paragraph|item)\b", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:nbsp|lt|gt|amp|quot|apos|deg|#\d{1,5}|#[xX][0-9a-fA-F]{1,4});")
-# With CDA's names for the same things.
+# HTML tags, and their equivalents in CDA.
 _PARAGRAPHS = frozenset(("p", "h1", "h2", "h3", "h4", "h5", "h6", "pre", "hr", "paragraph"))
 _LINES = frozenset(("div", "li", "dt", "dd", "section", "table", "item", "caption", "ul", "ol"))
 _HIDDEN = frozenset(("style", "script", "title", "del", "s", "strike"))
@@ -32,7 +32,7 @@ def plain_text(value: str) -> str:
 
 
 def table_row(cells: Sequence[str]) -> str:
-    """A row reads as a label and its values, so that "Pneumothorax | None" stays one statement."""
+    """Joins a row as "label: values", so that "Pneumothorax | None" stays one statement."""
     label, *values = [cell.strip() for cell in cells if cell.strip()] or [""]
     if not values or len(label) > 60 or "\n" in label:
         return "\n".join((label, *values))
@@ -45,9 +45,9 @@ def html_text(html: str) -> str:
     try:
         parser.feed(html)
         parser.close()
-    except AssertionError:  # How it refuses a broken declaration.
+    except AssertionError:  # HTMLParser raises this for a malformed declaration.
         raise RowError("the HTML is damaged") from None
-    return _with_rows("".join(parser.pieces))
+    return _join_table_rows("".join(parser.pieces))
 
 
 def rtf_text(rtf: str) -> str:
@@ -64,7 +64,7 @@ def rtf_text(rtf: str) -> str:
         text: str = rtf_to_text(re.sub(r"\\cell\b ?", _CELL_END, rtf))
     except (ValueError, TypeError, LookupError, OverflowError):
         raise RowError("the RTF is damaged or cut short") from None
-    return _with_rows(text)
+    return _join_table_rows(text)
 
 
 def _check_size(markup: str) -> None:
@@ -72,7 +72,7 @@ def _check_size(markup: str) -> None:
         raise RowError(REPORT_TOO_LONG)
 
 
-def _with_rows(text: str) -> str:
+def _join_table_rows(text: str) -> str:
     lines = re.sub(rf"(?<!\s)\s*{_CELL_END}", _CELL_END, text).split("\n")
     return "\n".join(table_row(line.split(_CELL_END)) for line in lines).strip()
 
@@ -81,26 +81,28 @@ class _HtmlText(HTMLParser):
     def __init__(self, *, keeps_lines: bool) -> None:
         super().__init__()
         self.pieces: list[str] = []
-        self._keeps_lines = keeps_lines  # As it does in <pre>, and in text with only a <b> or two.
-        self._hidden = ""
-        self._breaks = 0  # That are owed before the next text.
-        self._numbers: list[int | None] = []  # For each open list, its last item's.
+        self._keeps_lines = keeps_lines  # True in <pre>, and in text with only inline tags.
+        self._hidden_tag = ""
+        self._pending_breaks = 0  # Line breaks to write before the next text.
+        self._list_numbers: list[int | None] = []  # The last item number of each open list.
         self._marker = ""
         self._cell_begins = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if not self._hidden and (tag in _HIDDEN or ("revised", "delete") in attrs):
-            self._hidden = tag
+        if not self._hidden_tag and (tag in _HIDDEN or ("revised", "delete") in attrs):
+            self._hidden_tag = tag
         self._keeps_lines |= tag == "pre"
         if tag in ("ol", "ul", "list"):
-            self._numbers.append(0 if tag == "ol" or ("listtype", "ordered") in attrs else None)
-        elif tag in ("li", "item") and self._numbers and self._numbers[-1] is not None:
-            self._numbers[-1] += 1
-            self._marker = f"{self._numbers[-1]}. "
+            self._list_numbers.append(
+                0 if tag == "ol" or ("listtype", "ordered") in attrs else None
+            )
+        elif tag in ("li", "item") and self._list_numbers and self._list_numbers[-1] is not None:
+            self._list_numbers[-1] += 1
+            self._marker = f"{self._list_numbers[-1]}. "
         if tag == "br":
-            self._breaks += 1
+            self._pending_breaks += 1
         elif tag in ("td", "th"):
-            self._breaks = 0
+            self._pending_breaks = 0
             self.pieces.append(_CELL_END)
             self._cell_begins = True
         elif tag == "tr":
@@ -109,20 +111,22 @@ class _HtmlText(HTMLParser):
             self._break_at(tag)
 
     def handle_endtag(self, tag: str) -> None:
-        if tag == self._hidden:
-            self._hidden = ""
-        if tag in ("ol", "ul", "list") and self._numbers:
-            self._numbers.pop()
+        if tag == self._hidden_tag:
+            self._hidden_tag = ""
+        if tag in ("ol", "ul", "list") and self._list_numbers:
+            self._list_numbers.pop()
         self._break_at(tag)
 
     def _break_at(self, tag: str) -> None:
-        self._breaks = max(self._breaks, 2 if tag in _PARAGRAPHS else int(tag in _LINES))
+        self._pending_breaks = max(
+            self._pending_breaks, 2 if tag in _PARAGRAPHS else int(tag in _LINES)
+        )
 
     def handle_data(self, data: str) -> None:
-        if self._hidden or (not data.strip() and (self._breaks or self._cell_begins)):
+        if self._hidden_tag or (not data.strip() and (self._pending_breaks or self._cell_begins)):
             return
-        self.pieces.append("" if self._cell_begins else "\n" * min(self._breaks, 2))
+        self.pieces.append("" if self._cell_begins else "\n" * min(self._pending_breaks, 2))
         self.pieces.append(
             self._marker + (data if self._keeps_lines else re.sub(r"\s+", " ", data))
         )
-        self._breaks, self._marker, self._cell_begins = 0, "", False
+        self._pending_breaks, self._marker, self._cell_begins = 0, "", False

@@ -1,4 +1,4 @@
-"""Whose report it is. A name or a social security number is never the id."""
+"""Finds a report's patient id, which is never a name or a social security number."""
 
 import hashlib
 import re
@@ -24,7 +24,10 @@ _NAME = re.compile(
 def patient_of(
     cells: Mapping[Column, str], text: str, *, is_mapped: bool
 ) -> tuple[str, tuple[str, ...]]:
-    """The patient's id, and the other identifiers that the row gives. `is_mapped`: by the team."""
+    """Returns the patient's id, and the row's other identifiers.
+
+    `is_mapped` means that the user chose the patient id column, so its value is trusted.
+    """
     first, second, name = (
         cells.get("patient_id", ""),
         cells.get("other_patient_id", ""),
@@ -50,13 +53,13 @@ def record_number(text: str) -> str:
 
 
 def pseudonym(identifier: str) -> str:
-    """It keeps a patient's reports in one split where only a name says whose they are."""
-    spelt = " ".join(sorted(re.findall(r"[^\W_]+", identifier.casefold())))
-    return "anon-" + hashlib.sha256(spelt.encode(errors="replace")).hexdigest()[:16]
+    """A stable id made from a name, which keeps that patient's reports in one split."""
+    normalized = " ".join(sorted(re.findall(r"[^\W_]+", identifier.casefold())))
+    return "anon-" + hashlib.sha256(normalized.encode(errors="replace")).hexdigest()[:16]
 
 
 def patient_name(cells: Mapping[Column, str], text: str) -> str:
-    """From a column, or else from the report's header."""
+    """Takes the name from a column, or else from the report's header."""
     given = (cells.get("patient_id", ""), cells.get("other_patient_id", ""))
     if name := cells.get("patient_name") or next((n for n in given if " " in n or "," in n), ""):
         return name
@@ -65,7 +68,7 @@ def patient_name(cells: Mapping[Column, str], text: str) -> str:
 
 
 def mask_patient(text: str, name: str) -> str:
-    """Masks the whole name, in either order. One word of it alone may be Small, or Mass."""
+    """Masks the full name in any order. Single words stay, as a surname may be Small or Mass."""
     parts = [re.escape(part) for part in re.findall(r"[^\W\d_][\w'-]+", name)[:4]]
     if len(parts) < 2:
         return text

@@ -1,4 +1,4 @@
-"""Whether a report is final, by its status or by a banner in its text."""
+"""Decides whether a report is final, from its status field or a banner in its text."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ...report import Status
 
-# The first that a status has a word of decides: "Pending Final" is not final.
+# The first entry with a matching word wins, so "Pending Final" is not final.
 _WORDS: dict[Status, str] = {
     "cancelled": "cancelled canceled cancel error erroneous deleted withdrawn retracted void voided"
     " superseded obsolete rejected discontinued aborted wrong enteredinerror",
@@ -46,7 +46,7 @@ def status_key(value: str) -> str:
 
 
 def status_of(value: str, named: Mapping[str, Status]) -> Status:
-    """No status at all is final, as most exports hold nothing else."""
+    """An empty status counts as final, because most exports hold only final reports."""
     key = status_key(value)
     return named.get(key) or _usual_status(key)
 
@@ -57,16 +57,16 @@ def _usual_status(key: str) -> Status:
         return "final"
     if len(key) == 1:
         return next((status for status, codes in _CODES.items() if key in codes), "unknown")
-    said = {*key.split(), key.replace(" ", "")}
-    return next((status for status, each in _WORDS.items() if said & set(each.split())), "unknown")
+    words = {*key.split(), key.replace(" ", "")}
+    return next((status for status, each in _WORDS.items() if words & set(each.split())), "unknown")
 
 
 def status_in_text(text: str) -> Status | None:
-    """Preliminary or cancelled, where the report says so of itself."""
+    """Returns "preliminary" or "cancelled" if the text marks itself as such."""
     for stated in _STATED.findall(text):
         first = _usual_status(status_key(stated))
-        # "Status: not displaced" is said of a fracture.
-        is_plain = _usual_status(status_key(re.sub(r"(?i)\b(?:not|non|for|to|pre)\b", "", stated)))
-        if first in ("preliminary", "cancelled") and is_plain != "unknown":
+        # "Status: not displaced" describes a fracture, so a word such as "not" is not enough.
+        stripped = _usual_status(status_key(re.sub(r"(?i)\b(?:not|non|for|to|pre)\b", "", stated)))
+        if first in ("preliminary", "cancelled") and stripped != "unknown":
             return first
     return "preliminary" if _BANNER.search(text) and not _FINAL_BANNER.search(text) else None

@@ -1,4 +1,4 @@
-"""A row's findings, impression, background and addendum, from whichever cells hold them."""
+"""Collects a row's findings, impression, background and addendum from its cells."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -6,18 +6,18 @@ from typing import Literal, NamedTuple
 from ...cleaning import clean_text, unescape_breaks
 from ..sections.parser import HouseStyle, Sections, is_plain, split_sections
 from ..sections.people import mask_names
-from ..sections.statements import Place
+from ..sections.statements import Section
 from ..settings import Column
 from .identifiers import mask_identifiers
 
 BACKGROUND: tuple[Column, ...] = ("background", "indication", "history", "comparison")
-_OWN_CELLS: tuple[Literal["findings", "impression", "addendum"], ...] = (
+_SECTION_COLUMNS: tuple[Literal["findings", "impression", "addendum"], ...] = (
     "findings",
     "impression",
     "addendum",
 )
-_PLACES: tuple[Place, ...] = ("findings", "impression", "background", "addendum")
-TEXT_CELLS: tuple[Column, ...] = ("text", *_OWN_CELLS, *BACKGROUND)
+_SECTIONS: tuple[Section, ...] = ("findings", "impression", "background", "addendum")
+TEXT_CELLS: tuple[Column, ...] = ("text", *_SECTION_COLUMNS, *BACKGROUND)
 
 
 class Texts(NamedTuple):
@@ -26,39 +26,39 @@ class Texts(NamedTuple):
     background: str
     addendum: str
     unplaced: str
-    cuts: list[Sections]  # What the parser made of each cell that needed it.
+    cuts: list[Sections]  # The parser's result for each cell that needed parsing.
 
 
 def report_texts(cells: Mapping[Column, str], aside: str, style: HouseStyle) -> Texts:
-    """A section's own cell comes first, then what any other cell has under that heading."""
-    found: dict[Place, str] = {}
+    """Prefers a section's own column, and falls back on that heading in any other cell."""
+    found: dict[Section, str] = {}
     cuts: list[Sections] = []
     unplaced: list[str] = []
-    for name in _OWN_CELLS:
+    for name in _SECTION_COLUMNS:
         if not (cell := cells.get(name)):
             continue
         if is_plain(cell, name, style):
             found[name] = cell
             continue
-        cut = split_sections(cell, name, style)
+        parsed = split_sections(cell, name, style)
         if name == "impression" and not (found.get("findings") or cells.get("text")):
             whole = split_sections(cell, "report", style, has_impression=True)
-            cut = whole if whole.text("findings") and whole.text("impression") else cut
-        if name == "findings":  # It was given as findings, so drafting reads all of it.
-            unplaced.append(cut.text("impression"))
-        found[name] = cut.text(name)
-        cuts.append(cut)
+            parsed = whole if whole.text("findings") and whole.text("impression") else parsed
+        if name == "findings":  # Drafting reads everything in the findings column.
+            unplaced.append(parsed.text("impression"))
+        found[name] = parsed.text(name)
+        cuts.append(parsed)
     if (text := cells.get("text")) and not (found.get("findings") and "impression" in cells):
         cuts.insert(0, split_sections(text, "report", style, has_impression="impression" in found))
     found["background"] = " ".join([_labelled(cells, n) for n in BACKGROUND if cells.get(n)])
     if aside:
         unplaced.append(split_sections(aside, "aside", style).unplaced)
-    for cut in cuts:
-        found |= {place: cut.text(place) for place in _PLACES if not found.get(place)}
-    rest = "\n\n".join([cut.unplaced for cut in cuts] + unplaced).strip()
+    for parsed in cuts:
+        found |= {section: parsed.text(section) for section in _SECTIONS if not found.get(section)}
+    rest = "\n\n".join([parsed.unplaced for parsed in cuts] + unplaced).strip()
     findings, impression, background, addendum, rest = [
         text and clean_text(mask_identifiers(text))
-        for text in (*[found.get(place, "") for place in _PLACES], rest)
+        for text in (*[found.get(section, "") for section in _SECTIONS], rest)
     ]
     return Texts(findings, impression, background, addendum, rest, cuts)
 

@@ -1,1 +1,1 @@
-"""Cut a free-text report into its sections, and take out people and boilerplate."""
+"""Splits a free-text report into sections, and removes names and boilerplate."""

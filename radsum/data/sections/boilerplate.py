@@ -1,6 +1,6 @@
-"""Sign-offs, attestations, call-backs, page headers and patient details, and what else they say.
+"""Detects and removes sign-offs, attestations, call-back notes, page headers and patient details.
 
-A statement of these kinds goes, but never a finding that stands in it: that stays, without names.
+A finding inside such a statement is always kept, with any names masked.
 """
 
 import re
@@ -38,7 +38,7 @@ _CALLING = words(
 )
 _ROLE = f"(?:{'|'.join(_ROLES)})s?"
 _SIGNED = f"(?:(?:co|e)-)?(?:{'|'.join(_SIGNING)})"
-# Each pattern below needs one of these words, or a label that has one. Most text has none.
+# A prefilter: no pattern below matches without one of these words. Most text has none.
 _CUES = frozenset(
     (
         *(*_SIGNING, *_CALLING, *NAME_CUES),
@@ -61,8 +61,8 @@ _LABEL_CUES = frozenset(
         ),
     )
 )
-# A rule, a banner between stars, or a time alone.
-_FURNITURE = re.compile(
+# A horizontal rule, a banner between asterisks, or a bare timestamp.
+_DECORATION = re.compile(
     r"[-=*~ ]{4,}|_{12,}|\* ?\* ?\*.{0,80}\*|[\d/.-]{6,10},? \d\d?:[\d:]{2,5}(?: ?[A-Z]{2,4}){0,2}"
 )
 _DETAIL_LABEL = re.compile(
@@ -113,7 +113,7 @@ _PAGE = re.compile(
 )
 _ONLY_A_NAME = re.compile(rf"\W*(?:(?:Drs?|DR|Prof)\.? ?{BLANK}|{BLANK},? {DEGREE})")
 _CLAUSE_END = re.compile(r"(?<!\d):|:(?!\d)|[;,(]| [-\u2013\u2014]{1,2} ")
-_OFFICE_WORDS = frozenset(
+_ADMIN_WORDS = frozenset(
     words(
         """a about above acknowledged advised after agree agreed agrees all also am an and approx
         approximately are as at attest aware back be been before being by call called care case
@@ -132,13 +132,13 @@ _OFFICE_WORDS = frozenset(
         female male note old please years"""
     )
 )
-_OFFICE_PATTERN = re.compile(rf"{_ROLE}|{_SIGNED}")
-_LOWER_CASE_WORD = re.compile(r"(?<![\w'])[^\W\d_A-ZÀ-Þ][^\W\d_]+")  # Or of another script.
+_ADMIN_PATTERN = re.compile(rf"{_ROLE}|{_SIGNED}")
+_LOWER_CASE_WORD = re.compile(r"(?<![\w'])[^\W\d_A-ZÀ-Þ][^\W\d_]+")  # Or non-Latin.
 _SIZE = re.compile(r"\d ?[cm]m\b")
 
 
 def is_detail_label(key: str) -> bool:
-    """Whether a label, in lower-case words, is that of a person, an identifier or a date."""
+    """Whether a lower-case label introduces a person, an identifier or a date."""
     return _DETAIL_LABEL.fullmatch(key) is not None
 
 
@@ -147,13 +147,13 @@ def _is_detail(label: str) -> bool:
 
 
 def may_have_boilerplate(text: str, labels: Iterable[str]) -> bool:
-    """A quick test. `labels` are the text's `label_tokens`."""
-    is_bare = _LABEL_CUES.isdisjoint(labels) and _CUES.isdisjoint(tokens(text))
-    return not is_bare or "I was present" in text
+    """A fast prefilter. `labels` are the text's `label_tokens`."""
+    has_no_cue = _LABEL_CUES.isdisjoint(labels) and _CUES.isdisjoint(tokens(text))
+    return not has_no_cue or "I was present" in text
 
 
 def boilerplate_kind(statement: str) -> Boilerplate | None:
-    if _FURNITURE.fullmatch(statement):
+    if _DECORATION.fullmatch(statement):
         return "details"
     if not may_have_boilerplate(statement, label_tokens(statement)):
         return None
@@ -162,7 +162,7 @@ def boilerplate_kind(statement: str) -> Boilerplate | None:
     masked = mask_names(statement)
     if _CALL.search(statement) and _WHO_OR_WHEN.search(mask_names(masked, is_signed=True)):
         return "call"
-    if _ONLY_A_NAME.match(masked) and not _says_more(masked):
+    if _ONLY_A_NAME.match(masked) and not _has_content(masked):
         return "signature"
     if _PAGE.search(statement) or any(map(_is_detail, _LABEL.findall(statement[:300]))):
         return "details"
@@ -170,25 +170,25 @@ def boilerplate_kind(statement: str) -> Boilerplate | None:
 
 
 def without_boilerplate(statement: str, kind: Boilerplate, *, is_finding: bool) -> str:
-    """What is left of such a statement: often nothing.
+    """Returns the clinical part of a boilerplate statement, which is often empty.
 
-    Among findings (`is_finding`), any word that is not an office's own keeps it.
+    Within the findings (`is_finding`), any word that is not administrative counts as clinical.
     """
     masked = mask_names(statement, is_signed=True)
     rest = _LABEL.sub(lambda label: "" if _is_detail(label[1]) else label[0], masked)
     rest = _SIGNATURE.sub("", _PAGE.sub("", rest))
-    if not (is_clinical(masked) or (is_finding and _says_more(rest))):
+    if not (is_clinical(masked) or (is_finding and _has_content(rest))):
         return ""
-    cuts = list(_CLAUSE_END.finditer(masked, 0, 400))
-    for cut in reversed(cuts):
-        lead, rest = masked[: cut.start()], masked[cut.end() :].strip()
-        if not _says_more(lead) and boilerplate_kind(lead) and not boilerplate_kind(rest):
+    separators = list(_CLAUSE_END.finditer(masked, 0, 400))
+    for separator in reversed(separators):
+        lead, rest = masked[: separator.start()], masked[separator.end() :].strip()
+        if not _has_content(lead) and boilerplate_kind(lead) and not boilerplate_kind(rest):
             return rest[:1].upper() + rest[1:]  # "Reviewed by Dr. Roe: there is ..."
     signed = _SIGNATURE.search(masked)
-    ends = [cut.start() for cut in cuts]
+    ends = [separator.start() for separator in separators]
     ends += [signed.start()] if signed and signed[0][0].isupper() else []
     for end in sorted(filter(None, ends)):
-        if is_stray(masked[end:].rstrip(".")) and not boilerplate_kind(masked[:end]):
+        if is_non_clinical(masked[end:].rstrip(".")) and not boilerplate_kind(masked[:end]):
             return masked[:end].rstrip() + "." * masked.endswith(".")  # "..., told to Dr. Roe."
     return masked
 
@@ -201,13 +201,13 @@ def is_clinical(text: str) -> bool:
     return bool(diseases(text) or _SIZE.search(text) or anatomy(plain))
 
 
-def is_stray(statement: str) -> bool:
-    """Whether it says nothing of the patient: a name, a date, a code or an address."""
+def is_non_clinical(statement: str) -> bool:
+    """Whether a statement has no clinical content, as with a name, date, code or address."""
     if is_clinical(statement) or is_advice(statement) or is_observation(statement):
         return False
-    return not _says_more(statement) and not (statement.isupper() and statement.endswith("."))
+    return not _has_content(statement) and not (statement.isupper() and statement.endswith("."))
 
 
-def _says_more(masked: str) -> bool:
-    other = (word for word in _LOWER_CASE_WORD.findall(masked) if word not in _OFFICE_WORDS)
-    return is_clinical(masked) or not all(map(_OFFICE_PATTERN.fullmatch, other))
+def _has_content(masked: str) -> bool:
+    other = (word for word in _LOWER_CASE_WORD.findall(masked) if word not in _ADMIN_WORDS)
+    return is_clinical(masked) or not all(map(_ADMIN_PATTERN.fullmatch, other))

@@ -1,4 +1,4 @@
-"""Find a report's headings by their form, and tell from their words what each may begin."""
+"""Finds a report's headings by their form, and infers each one's role from its words."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -15,16 +15,16 @@ Role = Literal[
     "findings",
     "impression",
     "history",
-    "technique",  # Also the comparison: what is known of the study before it is read.
+    "technique",  # Also the comparison with earlier studies.
     "addendum",
-    "report",  # A banner, such as ORIGINAL REPORT, below which a report begins afresh.
+    "report",  # A banner, such as ORIGINAL REPORT, below which a whole report starts.
     "aside",  # A wet read, or a technologist's note.
     "ignore",
-    "subheading",  # Any other: an organ, a region, a level.
+    "subheading",  # Any other heading, such as an organ, a region or a spinal level.
 ]
 Named = Mapping[str, Role]  # A team's own headings, by `heading_key`.
 
-# A label has a role when it holds one of the role's words, and otherwise only such words or filler.
+# A label has a role if it has one of the role's words, and otherwise only role or filler words.
 _SURE: dict[Role, str] = {
     "findings": "findings finding observations",
     "impression": "impression impressions imp conclusion conclusions opinion",
@@ -103,7 +103,7 @@ class Heading:
     end: int
     label: str
     role: Role
-    is_sure: bool = True  # False for a word such as RESULT, whose position decides.
+    is_sure: bool = True  # False for an ambiguous word such as RESULT: its position decides.
     in_sentence: bool = False
 
 
@@ -112,15 +112,19 @@ def heading_key(label: str) -> str:
 
 
 def find_headings(text: str, named: Named) -> list[Heading]:
-    """In order, and none within another. Lines end in a line feed."""
+    """Returns the headings in order, without overlaps. Lines must end in a line feed."""
     found: list[Heading] = []
     for heading in sorted(_candidates(text, named), key=_precedence):
         if not found or heading.start >= found[-1].end:
             found.append(heading)
             continue
         last = found[-1]
-        is_shouted = heading.in_sentence and heading.label.isupper() and not last.label.isupper()
-        if last.role == "subheading" and is_shouted:  # "Cough FINDINGS:" is no one label.
+        is_capitalized = (
+            heading.in_sentence and heading.label.isupper() and not last.label.isupper()
+        )
+        if (
+            last.role == "subheading" and is_capitalized
+        ):  # "Cough FINDINGS:" is text, then a heading.
             found[-1] = heading
     return found
 
@@ -151,7 +155,7 @@ def _candidates(text: str, named: Named) -> Iterator[Heading]:
 
 
 def _is_prose(text: str, match: re.Match[str]) -> bool:
-    """As "Reviewed by Dr. Roe:" is, though it ends in a colon."""
+    """Whether a match is running text that ends in a colon, such as "Reviewed by Dr. Roe:"."""
     before = text[max(match.start() - 12, 0) : match.start()]
     is_name = before.endswith(".") and ABBREVIATION.search(before[:-1]) is not None
     return is_name or before.endswith(":") or boilerplate_kind(match[0]) is not None
@@ -165,15 +169,15 @@ def _stands_alone(text: str, match: re.Match[str], role: Role, is_named: bool) -
     if role == "subheading":
         is_bare = not diseases(label) and not is_observation(label) and "." not in match[0]
         below = text[match.end() + 1 : match.end() + 80].partition("\n")[0].strip()
-        goes_on = bool(below) and is_wrapped(label, below)
-        return is_bare and len(label.split()) <= 3 and label[0].isupper() and not goes_on
+        continues = bool(below) and is_wrapped(label, below)
+        return is_bare and len(label.split()) <= 3 and label[0].isupper() and not continues
     if "." in text[match.end("label") : match.end()]:
         return len(label.split()) == 1 and not _is_wrapped_word(text, match)
-    return _VOCABULARY.issuperset(map(_respelt, words(label)))
+    return _VOCABULARY.issuperset(map(_correct_spelling, words(label)))
 
 
 def _is_wrapped_word(text: str, match: re.Match[str]) -> bool:
-    """Whether it ends a sentence from the line above, as "no other / findings." does."""
+    """Whether a match ends a sentence wrapped from the line above, as in "no / findings"."""
     above = text[max(match.start() - 80, 0) : match.start()].rstrip(" \t")
     last = above.removesuffix("\n").rstrip(" \t")[-1:]
     return match["label"].islower() and above.endswith("\n") and last.isalpha()
@@ -181,11 +185,11 @@ def _is_wrapped_word(text: str, match: re.Match[str]) -> bool:
 
 @lru_cache(maxsize=4096)
 def role_of(key: str) -> tuple[Role, bool]:
-    """The role that a label's words give it, and whether they leave no doubt."""
+    """Returns the role that a label's words suggest, and whether they are unambiguous."""
     for role, phrase in _PHRASES.items():
         if phrase.fullmatch(key):
             return role, role != "addendum"
-    label = [_respelt(word) for word in key.split()]
+    label = [_correct_spelling(word) for word in key.split()]
     sure = [_SURE_ROLE[word] for word in label if word in _SURE_ROLE]
     likely = [_LIKELY_ROLE[word] for word in label if word in _LIKELY_ROLE]
     others = " ".join(word for word in label if word not in _VOCABULARY)
@@ -198,10 +202,10 @@ def role_of(key: str) -> tuple[Role, bool]:
                     return role, is_sure
     elif not diseases(others) and not label[0].startswith("recommend"):
         first = _SURE_ROLE.get(label[0]) or _LIKELY_ROLE.get(label[0])
-        of_a_study = names_modality(others)
-        if "impression" in sure and (of_a_study or first == "impression" or anatomy(others)):
+        has_modality = names_modality(others)
+        if "impression" in sure and (has_modality or first == "impression" or anatomy(others)):
             return ("subheading" if "on" in label else "impression"), False
-        if first == "findings" and (of_a_study or label[0] == "findings"):
+        if first == "findings" and (has_modality or label[0] == "findings"):
             return "findings", False
         if {"history", "indication", "reason"}.intersection(label) and not anatomy(others):
             return "history", False
@@ -211,7 +215,7 @@ def role_of(key: str) -> tuple[Role, bool]:
 
 
 @lru_cache(maxsize=4096)
-def _respelt(word: str) -> str:
+def _correct_spelling(word: str) -> str:
     if word in _VOCABULARY or not 7 <= len(word) <= 12:
         return word
     close = get_close_matches(word, _OFTEN_MISSPELT, 1, 0.87)
@@ -225,7 +229,7 @@ def opening_role(line: str) -> Role | None:
 
 
 def is_usual(key: str) -> bool:
-    """Whether a heading has only the words of sections and organs, and so names nobody."""
+    """Whether a heading has only section and anatomy words, and so can't be a person's name."""
     return all(
         word in _VOCABULARY or word in SECTION_WORDS or anatomy(word) for word in key.split()
     )

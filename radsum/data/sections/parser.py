@@ -1,4 +1,4 @@
-"""A report's text, cut into sections."""
+"""Splits a report's text into sections."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from ...cleaning import unescape_breaks
 from .boilerplate import may_have_boilerplate
 from .headings import SECTION_WORDS, Named, find_headings, heading_key
-from .layout import Layout, Opening, settle_roles
-from .statements import Place, Statement, split_statements
+from .layout import Layout, Opening, resolve_roles
+from .statements import Section, Statement, split_statements
 from .wording import anatomy, label_tokens, names_modality, tokens, words
 
 _LINE_END = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028\u2029]")
@@ -25,10 +25,11 @@ _OF_FINDINGS = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class HouseStyle:
-    """What is known of a source's headings, each by its `heading_key`."""
+    """What is known about a source's headings, keyed by `heading_key`."""
 
-    named: Named = field(default_factory=dict)  # By the team.
-    concludes: Mapping[str, bool] = field(default_factory=dict)  # Learned from where they recur.
+    named: Named = field(default_factory=dict)  # Configured by the user.
+    # Whether each heading starts the impression, as learned from the source's first reports.
+    concludes: Mapping[str, bool] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -36,30 +37,30 @@ class Sections:
     source: str
     statements: Sequence[Statement]
 
-    def text(self, place: Place) -> str:
-        placed = (each for each in self.statements if each.place == place)
-        return " ".join(_joined(placed).split()) if place == "background" else _joined(placed)
+    def text(self, section: Section) -> str:
+        assigned = (each for each in self.statements if each.place == section)
+        return " ".join(_joined(assigned).split()) if section == "background" else _joined(assigned)
 
     @property
     def unplaced(self) -> str:
-        """What may be a finding, though it is not in the findings."""
+        """The text outside the findings section that may state a finding."""
         return _joined(each for each in self.statements if each.may_be_finding)
 
 
 def is_plain(cell: str, section: Opening, style: HouseStyle) -> bool:
-    """A quick test that a section's own cell has no heading, person or boilerplate to look at."""
+    """A fast test that a section's own column has no heading, name or boilerplate to parse."""
     labels = label_tokens(cell)
     if style.named or may_have_boilerplate(cell, labels) or not SECTION_WORDS.isdisjoint(labels):
         return False
     if cell.isprintable() and "\\" not in cell and "<" not in cell:
         return _OPENS_WITH_HEADING.match(cell) is None
-    # Any line may be a heading, and an impression's last lines a name.
+    # Any line may be a heading, and the last lines of an impression may be a signature.
     starts = " ".join([line.strip()[:24] for line in unescape_breaks(cell).splitlines()])
     return section == "findings" and SECTION_WORDS.isdisjoint(tokens(starts)) and "--" not in cell
 
 
 def without_people(text: str) -> str:
-    """Any note, with its headings and titles, but without names and boilerplate."""
+    """Removes names and boilerplate from any clinical note, and keeps its headings."""
     if not may_have_boilerplate(text, label_tokens(text)):
         return text
     statements = split_sections(text).statements
@@ -76,15 +77,18 @@ def split_sections(
     *,
     has_impression: bool = False,
 ) -> Sections:
-    """`opening` is the section whose own cell holds the text. `has_impression`: another does."""
+    """`opening` is the section whose column the text came from, or "report" for a whole report.
+
+    `has_impression` means that another column holds the impression, so none is inferred.
+    """
     style = style or HouseStyle()
     text = _LINE_END.sub("\n", unescape_breaks(text)).replace("\xa0", " ")
-    statements = split_statements(text, settle_roles(find_headings(text, style.named)))
+    statements = split_statements(text, resolve_roles(find_headings(text, style.named)))
     Layout(statements, opening).run()
     closing = closing_part(statements) if opening == "report" and not has_impression else []
     if closing and _concludes(closing, statements, style):
         for each in closing:
-            # It is only inferred, so drafting still reads it.
+            # This impression is only inferred, so drafting still reads it.
             each.place, each.may_be_finding = "impression", True
         if closing[0].heading:
             closing[0].kept = ""
@@ -92,11 +96,13 @@ def split_sections(
 
 
 def closing_part(statements: Sequence[Statement]) -> list[Statement]:
-    """In a report with no impression, the findings from their last heading or "In summary"."""
+    """If there is no impression, returns the findings from the last heading or "In summary"."""
     if any(each.place == "impression" for each in statements):
         return []
     findings = [each for each in statements if each.place == "findings"]
-    starts = (at for at, each in enumerate(findings) if each.heading or _SUMS_UP.match(each.text))
+    starts = (
+        index for index, each in enumerate(findings) if each.heading or _SUMS_UP.match(each.text)
+    )
     last = max(starts, default=0)
     has_findings_above = any(not each.heading for each in findings[:last])
     return findings[last:] if has_findings_above else []
@@ -105,7 +111,7 @@ def closing_part(statements: Sequence[Statement]) -> list[Statement]:
 def _concludes(
     closing: Sequence[Statement], statements: Sequence[Statement], style: HouseStyle
 ) -> bool:
-    """Whether an unknown last heading begins the impression: it names no organ, and sums up."""
+    """Whether an unknown last heading starts the impression: it summarizes, naming no organ."""
     first = closing[0]
     if not first.heading:
         return True
@@ -130,7 +136,7 @@ def _concludes(
 
 
 def _joined(statements: Iterable[Statement]) -> str:
-    """With the white space that stood between them, or a line break where something else did."""
+    """Joins statements with their original white space, or a line break where text was cut."""
     pieces, end = [], 0
     for each in statements:
         if each.kept:

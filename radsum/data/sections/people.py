@@ -1,4 +1,4 @@
-"""Mask the names that a title, a degree or a signing verb gives away. This is no de-identifier."""
+"""Masks names next to a title, a degree or a signing verb. This is not de-identification."""
 
 import re
 
@@ -24,7 +24,7 @@ _AFTER_VERB = re.compile(
     r"(?:\b(?i:by|to|with|informed|notified|paged|radiologist|resident|attending|physician)"
     rf" ?:? {{1,4}}|/(?i:es)/ ?|\bI, )(?!(?i:dr|prof)\b)(?P<name>{_NAME})"
 )
-# Text with none of these has no title and no degree.
+# A prefilter: text without any of these tokens has no title and no degree.
 NAME_CUES = frozenset(
     tokens(
         "dr drs prof mr mrs ms doctor professor miss nurse md d do mbbs mb mbchb frcr frcpc franzcr"
@@ -37,7 +37,7 @@ _NOT_NAMES = frozenset(
 
 
 def mask_names(text: str, *, is_signed: bool = False) -> str:
-    """`is_signed`: it is a sign-off or a call-back, where capitals after "by" are a name too."""
+    """In a sign-off or call-back (`is_signed`), capitalized words after "by" are masked too."""
     if not is_signed and NAME_CUES.isdisjoint(tokens(text)):
         return text
     text = _AFTER_TITLE.sub(_mask_leading, text)
@@ -47,7 +47,7 @@ def mask_names(text: str, *, is_signed: bool = False) -> str:
 
 
 def _is_clinical(token: str) -> bool:
-    """Stone and Small are surnames too, so a short word counts only among capitals."""
+    """Stone and Small are also surnames, so a short term counts only if it is in upper case."""
     word = token.strip(",")
     if word.upper() in _NOT_NAMES:
         return True
@@ -56,7 +56,7 @@ def _is_clinical(token: str) -> bool:
 
 
 def _mask_leading(match: re.Match[str]) -> str:
-    """The word after the title is a name, and so are the next, up to one that may be a finding."""
+    """Masks the first word after a title, and the following words up to a clinical one."""
     parts = match["name"].split(" ")
     count = next((n for n, each in enumerate(parts) if n and _is_clinical(each)), len(parts))
     return _with_name(match, [BLANK, *parts[count:]])
@@ -74,5 +74,5 @@ def _mask_trailing(match: re.Match[str]) -> str:
 
 
 def _with_name(match: re.Match[str], parts: list[str]) -> str:
-    start, end = (at - match.start() for at in match.span("name"))
+    start, end = (offset - match.start() for offset in match.span("name"))
     return match[0][:start] + " ".join(parts) + match[0][end:]

@@ -1,4 +1,4 @@
-"""A report as a row of headings and statements. Every character lies in exactly one."""
+"""Splits a report into headings and statements. Every character belongs to exactly one."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,25 +10,25 @@ from .boilerplate import boilerplate_kind
 from .headings import Heading
 from .wording import ABBREVIATION
 
-Place = Literal["findings", "impression", "background", "addendum", "left out"]
+Section = Literal["findings", "impression", "background", "addendum", "left out"]
 
 _LINE = re.compile(r"\S[^\n]*")
 _SENTENCE_END = re.compile(r"[.!?][\"')]?\s+(?=\S)")
-_GOES_ON = re.compile(r"(?:[ap]\.m|M\.D|D\.O|\bno)$", re.IGNORECASE)
+_NOT_SENTENCE_END = re.compile(r"(?:[ap]\.m|M\.D|D\.O|\bno)$", re.IGNORECASE)
 _ITEM = re.compile(r"[•*-] ?\w|\(?\d{1,2}[.)]\s")
 
 
 @dataclass(slots=True, repr=False)
 class Statement:
-    """text[start:end], with the white space before it. The parser fills in the rest."""
+    """The span text[start:end], which includes leading white space. `Layout` sets the section."""
 
     start: int
     end: int
-    gap: str  # That white space.
+    gap: str  # The leading white space.
     text: str
     heading: Heading | None = None
-    place: Place = "left out"
-    kept: str = ""  # What its place gets of it.
+    place: Section = "left out"
+    kept: str = ""  # The text that goes into the section, without names or boilerplate.
     may_be_finding: bool = False  # It is not in the findings, but drafting should read it.
 
     @property
@@ -43,37 +43,37 @@ class Statement:
     def is_item(self) -> bool:
         return _ITEM.match(self.text) is not None
 
-    def put(self, place: Place, kept: str | None = None) -> None:
+    def assign(self, section: Section, kept: str | None = None) -> None:
         self.kept = self.text if kept is None else kept
-        self.place = place
+        self.place = section
 
 
 def split_statements(text: str, headings: Sequence[Heading]) -> list[Statement]:
     spans: list[tuple[int, int, Heading | None]] = []
-    at = 0
+    offset = 0
     for heading in headings:
-        spans += ((*span, None) for span in _sentences(text, at, heading.start))
+        spans += ((*span, None) for span in _sentences(text, offset, heading.start))
         spans.append((heading.start, heading.end, heading))
-        at = heading.end
-    spans += ((*span, None) for span in _sentences(text, at, len(text)))
-    statements, at = [], 0
+        offset = heading.end
+    spans += ((*span, None) for span in _sentences(text, offset, len(text)))
+    statements, offset = [], 0
     for start, end, found in spans:
         body = text[start:end].strip()
         begin = text.index(body, start)
-        statements.append(Statement(at, begin + len(body), text[at:begin], body, found))
-        at = begin + len(body)
+        statements.append(Statement(offset, begin + len(body), text[offset:begin], body, found))
+        offset = begin + len(body)
     return statements
 
 
 def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    for at, line_end in _unwrapped_lines(text, start, end):
-        for stop in _SENTENCE_END.finditer(text, at, line_end):
-            before = text[max(at, stop.start() - 12) : stop.start()]
-            runs_on = _GOES_ON.search(before) and not text[stop.end()].isupper()
-            if not runs_on and not ABBREVIATION.search(before):
-                yield at, stop.end()
-                at = stop.end()
-        yield at, line_end
+    for offset, line_end in _unwrapped_lines(text, start, end):
+        for stop in _SENTENCE_END.finditer(text, offset, line_end):
+            before = text[max(offset, stop.start() - 12) : stop.start()]
+            continues = _NOT_SENTENCE_END.search(before) and not text[stop.end()].isupper()
+            if not continues and not ABBREVIATION.search(before):
+                yield offset, stop.end()
+                offset = stop.end()
+        yield offset, line_end
 
 
 def _unwrapped_lines(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

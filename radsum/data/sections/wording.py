@@ -1,12 +1,12 @@
-"""What a statement is about, as far as its words tell. It decides where text goes, not its sense.
+"""Keyword tests that decide which section a statement belongs to. They don't interpret findings.
 
-The lists lean one way: text that may be a finding is treated as one.
+The word lists favour recall: text that may be a finding is treated as one.
 """
 
 import re
 
 _WORD = re.compile(r"[^\W\d_]+")
-# What a full stop follows without ending a sentence.
+# Abbreviations and list numbers, whose full stop doesn't end a sentence.
 ABBREVIATION = re.compile(
     r"(?:\b(?:drs?|prof|mrs?|ms|st|vs|approx|e\.g|i\.e|ext|tel|(?-i:[A-Z]))|^\W*\d\d?)$",
     re.IGNORECASE,
@@ -15,7 +15,7 @@ _LOWER_CASE_LETTERS = bytes(code if bytes([code]).isalpha() else 32 for code in 
 
 
 def _any_of(stems: str, whole: str = "") -> re.Pattern[str]:
-    """Words that begin with one of `stems`, or are one of `whole`. `_` stands for a space."""
+    """Matches words that begin with one of `stems` or equal one of `whole`. `_` is a space."""
     choices = [*(rf"{stem}\w*" for stem in stems.split()), *whole.split()]
     return re.compile(rf"\b(?:{'|'.join(choices).replace('_', '[ -]')})\b", re.IGNORECASE)
 
@@ -66,7 +66,7 @@ _EXAM = _any_of(
     r"none views? study studies images? imaging films? priors? previous portable frontal lateral ap"
     r" pa dose dlp ctdi\w* probe tesla planes? weighted available \d{1,4}[/.-]\d\d?[/.-]\d{2,4}",
 )
-# What was looked for, which was not therefore found.
+# Phrases such as "to exclude embolism", which name a disease without reporting it.
 _PURPOSE = re.compile(
     r"(?:[\w-]{1,20} ){1,3}(?:protocol|screening)\b"
     r"|\b(?:to (?:evaluate|assess|exclude|detect)|(?:evaluation|assessment) (?:of|for)"
@@ -97,7 +97,7 @@ def words(text: str) -> list[str]:
 
 
 def tokens(text: str) -> list[str]:
-    """As `words`, more roughly and many times quicker."""
+    """Like `words`, but ASCII only and much faster."""
     return text.encode("ascii", "replace").translate(_LOWER_CASE_LETTERS).decode().split()
 
 
@@ -110,7 +110,7 @@ def label_tokens(text: str) -> list[str]:
 
 
 def diseases(text: str) -> set[str]:
-    """The words that name something wrong."""
+    """The words that name an abnormality."""
     return {word.lower() for word in _DISEASE.findall(text)}
 
 
@@ -126,8 +126,8 @@ def mentions_exam(text: str) -> bool:
     return bool(_MODALITY.search(text) or _EXAM.search(text))
 
 
-def is_exam_talk(text: str) -> bool:
-    """Whether it says only how the study was made, or with what it was compared."""
+def is_technique(text: str) -> bool:
+    """Whether it describes only the technique or the comparison study."""
     return mentions_exam(text) and not may_be_finding(text)
 
 
@@ -141,7 +141,7 @@ def is_title(text: str) -> bool:
 
 
 def is_observation(text: str) -> bool:
-    """Whether it is worded as what was seen, whether normal or not."""
+    """Whether it is worded as an observation, normal or abnormal."""
     return _OBSERVATION.search(_NO_EARLIER_STUDY.sub("", text)) is not None
 
 

@@ -1,1 +1,1 @@
-"""What each report and each split must meet, and the result."""
+"""Validates reports and splits, and summarizes the result."""

@@ -10,7 +10,7 @@ from ..drafted import is_drafted
 
 NO_FINDINGS = "no findings"
 NO_IMPRESSION = "no impression"
-INCOMPLETE = (NO_FINDINGS, NO_IMPRESSION)  # Common in honest archives, and no sign of damage.
+INCOMPLETE = (NO_FINDINGS, NO_IMPRESSION)  # Common in real archives, and not a sign of damage.
 SWAPPED = "findings and impression look swapped"
 LEAKED = "impression is copied inside the findings"
 UNIQUE_IDS = "no id is kept twice in a source"
@@ -20,7 +20,7 @@ TEXT_COLUMNS = ("id", "patient_id", "findings", "background", "impression", "dat
 
 
 def report_suite(team_file: str | None) -> list[Any]:
-    """Each description is the reason for which a report that fails is set aside."""
+    """Each expectation's description is shown as the reason for dropping a report."""
     from great_expectations import expectations as gxe
 
     suite = [
@@ -66,15 +66,15 @@ def _looks_swapped(report: Report) -> bool:
 
 
 def _impression_in_findings(report: Report) -> bool:
-    """An impression often repeats a sentence of the findings, the last one too: that is honest."""
-    if is_drafted(report):  # A draft quotes the findings, and most of all the serious ones.
+    """Repeating one sentence of the findings is normal, so only a longer copy is a leak."""
+    if is_drafted(report):  # Drafts quote the findings, especially the serious ones.
         return False
     findings, impression = report.findings.lower(), report.impression.lower().rstrip(". ")
     return ". " in impression and impression in findings and len(impression.split()) >= 12
 
 
 def team_expectations(path: str) -> list[Any]:
-    """A suite as Great Expectations saves it, in JSON or YAML."""
+    """Loads the user's own Great Expectations suite from JSON or YAML."""
     import yaml
     from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
@@ -87,14 +87,14 @@ def team_expectations(path: str) -> list[Any]:
     columns = set(report_frame([]).columns)
     suite = []
     for number, given in enumerate(listed, 1):
-        place = f"{path}, expectation {number}"
+        location = f"{path}, expectation {number}"
         try:
             expectation = ExpectationConfiguration(**{**given, "id": None}).to_domain_obj()
         except Exception:
-            raise InputError(f"{place}: its type or its kwargs are not valid.") from None
+            raise InputError(f"{location}: its type or its kwargs are not valid.") from None
         column = getattr(expectation, "column", None)
         if column is not None and column not in columns:
-            raise InputError(f"{place}: its column must be one of {', '.join(sorted(columns))}.")
+            raise InputError(f"{location}: its column must be one of {', '.join(sorted(columns))}.")
         expectation.description = expectation.description or f"{given['type']} ({number})"
         suite.append(expectation)
     return suite

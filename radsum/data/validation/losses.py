@@ -10,20 +10,20 @@ from ..locations import IMPRESSION_FILE, InputFile
 
 
 def empty_files(files: Sequence[InputFile], intake: Intake) -> list[str]:
-    # A file of impressions is read with its findings, and its rows are placed there.
-    silent = dict.fromkeys(file.shown for file in files if not file.name.endswith(IMPRESSION_FILE))
+    # The rows of a RadSum23 impressions file are located in the matching findings file.
+    empty = dict.fromkeys(file.shown for file in files if not file.name.endswith(IMPRESSION_FILE))
     for fact in intake.facts:
-        place = fact.place
-        while place and silent:
-            silent.pop(place, None)
-            place = place.rpartition(", ")[0]
-    return list(silent)
+        location = fact.place
+        while location and empty:
+            empty.pop(location, None)
+            location = location.rpartition(", ")[0]
+    return list(empty)
 
 
 def lost_reports(earlier: Iterable[Report], intakes: Sequence[Intake], window: int | None) -> int:
-    """A report is still there if its id or its text is, unless it has become unusable.
+    """Counts the earlier reports that no usable row matches, by id or by text.
 
-    One that is cancelled, or older than the training window, is no loss.
+    Reports that are cancelled, or older than the training window, don't count.
     """
     facts = [fact for intake in intakes for fact in intake.facts]
     usable = [fact for fact in facts if fact.has_both_sections and not fact.unusable]

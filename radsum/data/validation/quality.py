@@ -1,4 +1,4 @@
-"""The result of validation, fit for a log: counts and places, never text or ids."""
+"""The result of validation. It is safe to log: counts and locations, never text or ids."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,9 +10,9 @@ from .expectations import INCOMPLETE
 
 EMPTY_FILE = "a file holds no reports"
 NO_PATIENT = "no patient id, so one patient's reports may fall in different splits"
-_PLACES_KEPT = 1000
-_MOST_INCOMPLETE = 0.9
-_ODD_DATE = "date not understood; set data.read.date_format"
+_MAX_LOCATIONS = 1000
+_MAX_INCOMPLETE_SHARE = 0.9
+_UNPARSED_DATE = "date not understood; set data.read.date_format"
 Action = Literal["unusable", "left out", "kept"]
 
 
@@ -20,7 +20,7 @@ class Problem(Frozen):
     reason: str
     action: Action
     count: int
-    places: tuple[str, ...]  # The first ones.
+    places: tuple[str, ...]  # The first locations. The name is part of the stored format.
 
 
 class InputQuality(Frozen):
@@ -30,7 +30,7 @@ class InputQuality(Frozen):
     drafted: int
     unusable_share: float
     problems: tuple[Problem, ...]
-    stop: str  # Why a run can't go on with it, or empty.
+    stop: str  # Why this input stops the run, or empty.
 
 
 class Quality(Frozen):
@@ -66,31 +66,31 @@ def input_quality(
     faults: Iterable[str],
     passed_over: Mapping[str, int],
 ) -> InputQuality:
-    """`faults` are those found across reports, each of which stops a run."""
+    """`faults` come from the checks across reports, and each one stops the run."""
     counts: Counter[tuple[str, Action]] = Counter()
-    places: defaultdict[tuple[str, Action], list[str]] = defaultdict(list)
+    locations: defaultdict[tuple[str, Action], list[str]] = defaultdict(list)
     for fact in intake.facts:
         for problem in _problems(fact):
             counts[problem] += 1
-            if counts[problem] <= _PLACES_KEPT:
-                places[problem].append(fact.place)
+            if counts[problem] <= _MAX_LOCATIONS:
+                locations[problem].append(fact.place)
     problems = [
-        Problem(reason=reason, action=action, count=count, places=tuple(places[reason, action]))
+        Problem(reason=reason, action=action, count=count, places=tuple(locations[reason, action]))
         for (reason, action), count in counts.most_common()
     ]
-    # Drafts and earlier revisions are no reports of their own, and would dilute the share.
+    # Preliminary and replaced revisions are not separate reports, and would dilute the share.
     judged = sum(fact.stands or fact.unusable for fact in intake.facts)
     unusable = sum(fact.unusable for fact in intake.facts)
     incomplete = sum(fact.reason in INCOMPLETE for fact in intake.facts)
-    standing = sum(fact.stands for fact in intake.facts)
+    current = sum(fact.stands for fact in intake.facts)
     stop = " Also, ".join(filter(None, faults))
     if not judged:
         stop = "it holds no final reports."
         if any(each.reason == UNKNOWN_STATUS for each in problems):
             stop += " Name its statuses in data.read.statuses or --status."
-    elif incomplete > _MOST_INCOMPLETE * standing:
+    elif incomplete > _MAX_INCOMPLETE_SHARE * current:
         stop = (
-            f"{incomplete:,} of {standing:,} reports lack a section: "
+            f"{incomplete:,} of {current:,} reports lack a section: "
             f"{_causes(each for each in problems if each.reason in INCOMPLETE)}. "
             "If that column has an unusual name, give it in data.read.columns or --column."
         )
@@ -101,7 +101,7 @@ def input_quality(
             f"{_causes(each for each in problems if each.action != 'left out')}."
         )
     if empty_files:
-        shown = tuple(empty_files[:_PLACES_KEPT])
+        shown = tuple(empty_files[:_MAX_LOCATIONS])
         problems.append(
             Problem(reason=EMPTY_FILE, action="left out", count=len(empty_files), places=shown)
         )
@@ -133,7 +133,7 @@ def input_quality(
 def _problems(fact: Fact) -> list[tuple[str, Action]]:
     if fact.reason:
         return [(fact.reason, "unusable" if fact.unusable else "left out")]
-    return [(doubt, "kept") for doubt in (*fact.doubts, *[_ODD_DATE] * fact.odd_date)]
+    return [(warning, "kept") for warning in (*fact.doubts, *[_UNPARSED_DATE] * fact.odd_date)]
 
 
 def _causes(problems: Iterable[Problem]) -> str:

@@ -1,6 +1,6 @@
 """Finds reports that were exported again under new ids.
 
-Templates repeat text too, but here and there. An export that is repeated does so row after row.
+Templates also repeat text, but in scattered rows. A repeated export does so in consecutive rows.
 """
 
 from collections import deque
@@ -8,29 +8,30 @@ from collections.abc import Iterable
 
 from ..intake import Fact
 
-_IN_A_ROW = 20
+_MIN_STREAK = 20
 _WITHIN_ROWS = 200
 
 
 class TwinFinder:
-    """Is shown every input in turn, since the repeat may be in another source or a test set."""
+    """Keeps its state across inputs, since the duplicate may be in another source or test set."""
 
     def __init__(self) -> None:
-        self._firsts: dict[int, Fact | None] = {}  # By text. None once it has been repeated.
+        # The first report with each text hash, or None once that text has been repeated.
+        self._first_by_text: dict[int, Fact | None] = {}
 
     def fault(self, facts: Iterable[Fact]) -> str:
-        """What a run must stop for in this input, or the empty string."""
-        streak: deque[tuple[int, Fact, Fact]] = deque(maxlen=_IN_A_ROW)
+        """Describes the fault in this input that stops the run, or returns the empty string."""
+        streak: deque[tuple[int, Fact, Fact]] = deque(maxlen=_MIN_STREAK)
         found, repeats = None, 0
         for row, fact in enumerate(each for each in facts if each.text and each.stands):
-            first = self._firsts.setdefault(fact.text, fact)
+            first = self._first_by_text.setdefault(fact.text, fact)
             if first is fact:
                 streak.clear()
             elif first and first.identity != fact.identity:
-                self._firsts[fact.text] = None
+                self._first_by_text[fact.text] = None
                 streak.append((row, fact, first))
-                if len(streak) == _IN_A_ROW and row - streak[0][0] < _WITHIN_ROWS:
-                    repeats += 1 if found else _IN_A_ROW
+                if len(streak) == _MIN_STREAK and row - streak[0][0] < _WITHIN_ROWS:
+                    repeats += 1 if found else _MIN_STREAK
                     found = found or streak[0]
         if not found:
             return ""

@@ -1,4 +1,4 @@
-"""Run the suites. Great Expectations' own results quote cells, so only row numbers leave here."""
+"""Runs the suites. Great Expectations' results quote cells, so only row numbers are returned."""
 
 import logging
 import warnings
@@ -24,7 +24,7 @@ class Validator:
         import great_expectations as gx
         from great_expectations.data_context.types.base import ProgressBarsConfig
 
-        # It logs the exceptions of a failing metric, with the cell that raised them.
+        # The library logs a failing metric's exception, which may quote a cell.
         logger = logging.getLogger("great_expectations")
         logger.handlers, logger.propagate = [logging.NullHandler()], False
         context = gx.get_context(mode="ephemeral")
@@ -42,14 +42,14 @@ class Validator:
     def inspect(
         self, reports: Sequence[Report], facts: Sequence[Fact], *, is_test_set: bool
     ) -> list[tuple[str, bool]]:
-        """Mark the rows that fail. Returns the batch's own failures, and whether each is critical.
+        """Marks the rows that fail. Returns the whole-batch failures, and if each is critical.
 
         A supplied test set is a benchmark: it loses only the reports that can't be scored.
         """
-        whole = []
+        batch_failures = []
         for failure in self._failures(self._reports, report_frame(reports)):
             if failure.rows is None:
-                whole.append((failure.name, failure.critical))
+                batch_failures.append((failure.name, failure.critical))
                 continue
             fatal = not is_test_set or failure.name in INCOMPLETE
             for fact in (facts[row] for row in failure.rows if not facts[row].reason):
@@ -58,10 +58,10 @@ class Validator:
                 else:
                     fact.doubts += (failure.name,)
                     fact.unusable |= failure.critical
-        return whole
+        return batch_failures
 
     def confirm_splits(self, sources: Mapping[str, Sequence[Intake]]) -> None:
-        """A second opinion on what the revision and split rules have kept."""
+        """Checks independently that the kept reports are unique and the splits are disjoint."""
         import pandas
 
         frame = pandas.DataFrame(

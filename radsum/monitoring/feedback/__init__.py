@@ -1,1 +1,1 @@
-"""What radiologists made of the drafts."""
+"""Measures how radiologists accept and edit the drafts."""

@@ -1,8 +1,8 @@
-"""Finds control reports whose drafts were shown after all, though no export says so.
+"""Finds control reports whose drafts were shown to the radiologist, though no export says so.
 
-A radiologist who sees a draft signs it word for word far more often than one who doesn't happens
-to write it. The two rates are known for each version: its acceptance, and its exact matches on its
-own test reports. A CUSUM of their likelihood ratio finds the periods that follow the first.
+A signed impression matches its draft far more often if the draft was shown. Both rates are known
+for each version: its acceptance rate if shown, and its exact-match rate on its test reports if not.
+A CUSUM of the log likelihood ratio finds the periods in which control reports match as if shown.
 """
 
 from collections import Counter
@@ -22,12 +22,12 @@ from ...storage.workspace import MissingError
 from .edits import wilson
 from .join import DraftIndex
 
-_NEWEST = 20  # A version that learned a new house style matches only its newest test reports.
-_ODDS = 10  # For each report, so that a false alarm stays rare however many there are.
+_NEWEST_TESTS = 20  # After a change of house style, only the newest test reports match.
+_ALARM_ODDS = 10  # Scaled by the number of reports, so that false alarms stay rare.
 
 
 class CheckedRecord(DraftIndex):
-    """The record as a run reads it: it doesn't take the control group on trust."""
+    """The record of drafts, with a check that the control group's drafts were withheld."""
 
     def shown_anyway(self, source: str, intake: Intake) -> list[Fact]:
         return _shown_anyway(self.store, self, source, intake) if self.by_id else []
@@ -48,38 +48,42 @@ def _shown_anyway(store: Store, index: DraftIndex, source: str, intake: Intake) 
     control.sort(key=lambda each: each[0])
 
     @cache
-    def evidence(version: int, same: bool) -> float:
-        """Each rate is moved a standard error towards the other."""
+    def log_likelihood_ratio(version: int, same: bool) -> float:
+        """To be conservative, each rate is moved one standard error towards the other."""
         count = shown[version, True] + shown[version, False]
-        seen = wilson(shown[version, True], count, z=1).low if count else 0
-        unseen = _chance_of_a_match(store, version, source)
-        if seen <= unseen:
+        rate_if_shown = wilson(shown[version, True], count, z=1).low if count else 0
+        rate_if_withheld = _chance_of_a_match(store, version, source)
+        if rate_if_shown <= rate_if_withheld:
             return 0
-        return log(seen / unseen if same else (1 - seen) / (1 - unseen))
+        return log(
+            rate_if_shown / rate_if_withheld
+            if same
+            else (1 - rate_if_shown) / (1 - rate_if_withheld)
+        )
 
-    steps = [evidence(*outcome) for _, outcome, _ in control]
-    return [control[place][2] for period in alarms(steps) for place in period]
+    steps = [log_likelihood_ratio(*outcome) for _, outcome, _ in control]
+    return [control[position][2] for period in alarms(steps) for position in period]
 
 
 def alarms(steps: Sequence[float]) -> Iterator[range]:
-    """The periods in which the log likelihood ratios add up to more than chance would."""
+    """Yields the periods in which the CUSUM of the log likelihood ratios passes its threshold."""
     start = end = 0
     total = peak = 0.0
-    enough = log(_ODDS * max(len(steps), 1))
-    for place, step in enumerate(steps, 1):
+    threshold = log(_ALARM_ODDS * max(len(steps), 1))
+    for position, step in enumerate(steps, 1):
         total += step
         if total > peak:
-            peak, end = total, place
-        if total <= 0 or total < peak - enough:
-            if peak > enough:
+            peak, end = total, position
+        if total <= 0 or total < peak - threshold:
+            if peak > threshold:
                 yield range(start, end)
-            start, total, peak = place, 0, 0
-    if peak > enough:  # Nothing shows that it has ended.
+            start, total, peak = position, 0, 0
+    if peak > threshold:  # The last period is still going on.
         yield range(start, len(steps))
 
 
 def _chance_of_a_match(store: Store, version: int, source: str) -> float:
-    """1 where it is not known, which is no evidence either way."""
+    """The version's exact-match rate on its test reports. If unknown, 1, which gives no alarm."""
     try:
         ref = resolve(store, version)
         dataset = dataset_of(store, ref)
@@ -91,7 +95,7 @@ def _chance_of_a_match(store: Store, version: int, source: str) -> float:
         return 1
     pairs = sorted(zip(reports, drafts, strict=True), key=lambda pair: day_number(pair[0].date))
     same = [_is_same(draft, report.impression) for report, draft in pairs]
-    return max(wilson(sum(each), len(each), z=1).high for each in (same, same[-_NEWEST:]))
+    return max(wilson(sum(each), len(each), z=1).high for each in (same, same[-_NEWEST_TESTS:]))
 
 
 def _is_same(draft: str, signed: str) -> bool:

@@ -1,4 +1,4 @@
-"""How a signed impression differs from its draft, and sums of that with their intervals."""
+"""Measures how signed impressions differ from their drafts, with confidence intervals."""
 
 from dataclasses import dataclass
 from math import sqrt
@@ -44,8 +44,10 @@ def edit_of(draft: str, signed: str) -> Edit:
 
 def wilson(hits: int, count: int, z: float = Z) -> Estimate:
     centre = (hits + z * z / 2) / (count + z * z)
-    half = z * sqrt(hits * (count - hits) / count + z * z / 4) / (count + z * z)
-    return Estimate(value=hits / count, low=max(centre - half, 0), high=min(centre + half, 1))
+    half_width = z * sqrt(hits * (count - hits) / count + z * z / 4) / (count + z * z)
+    return Estimate(
+        value=hits / count, low=max(centre - half_width, 0), high=min(centre + half_width, 1)
+    )
 
 
 @dataclass(slots=True)
@@ -59,15 +61,17 @@ class Mean:
         self.total += value
         self.squares += value * value
 
-    def estimate(self, least: float = 0) -> Estimate:
-        """Of values from `least` to 1. One value has no spread, so any mean is possible."""
+    def estimate(self, minimum: float = 0) -> Estimate:
+        """A Student's t interval within [`minimum`, 1]. A single value gives that whole range."""
         from scipy.special import stdtrit
 
-        mean, half = self.total / self.count, 2.0
+        mean, half_width = self.total / self.count, 2.0
         if self.count > 1:
             variance = max(self.squares - self.total * mean, 0) / (self.count - 1)
-            half = float(stdtrit(self.count - 1, 0.975)) * sqrt(variance / self.count)
-        return Estimate(value=mean, low=max(mean - half, least), high=min(mean + half, 1))
+            half_width = float(stdtrit(self.count - 1, 0.975)) * sqrt(variance / self.count)
+        return Estimate(
+            value=mean, low=max(mean - half_width, minimum), high=min(mean + half_width, 1)
+        )
 
 
 class Tally:

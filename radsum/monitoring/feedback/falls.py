@@ -1,4 +1,4 @@
-"""Finds a fall in acceptance that chance does not explain."""
+"""Detects a statistically significant fall in the acceptance of drafts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ...schema import Frozen
 
-_LEAST_FALL = 0.05
-_CHANCE = 0.001  # Low, because every source is tested in every run.
+_MIN_FALL = 0.05
+_SIGNIFICANCE_LEVEL = 0.001  # Low, because every source is tested in every run.
 _WEEK, _MONTH = 7, 28
 
 
@@ -24,7 +24,7 @@ class _Drafted(NamedTuple):
 
 
 class Acceptance:
-    """Each source is tested apart, so that a new site is not taken for a fall."""
+    """Tests each source separately, so that adding a site is not mistaken for a fall."""
 
     def __init__(self) -> None:
         self._sources: defaultdict[str, Counter[_Drafted]] = defaultdict(Counter)
@@ -41,7 +41,7 @@ class Acceptance:
 
 
 def _after_promotion(counts: Counter[_Drafted]) -> str:
-    """The version that drafted last, against the one before it."""
+    """Compares the version that drafted most recently with the one before it."""
     latest_first = [*dict.fromkeys(each.version for each in sorted(counts, reverse=True))]
     versions = [version for version in latest_first if version][:2]
     if len(versions) < 2:
@@ -61,17 +61,20 @@ def _fall(
     counts: Counter[_Drafted], before: list[_Drafted], now: list[_Drafted], then: str, later: str
 ) -> str:
     table = [
-        [sum(counts[each] for each in period if each.accepted == was) for was in (True, False)]
+        [
+            sum(counts[each] for each in period if each.accepted == accepted)
+            for accepted in (True, False)
+        ]
         for period in (before, now)
     ]
     if not (before and now):
         return ""
     first, second = (row[0] / sum(row) for row in table)
-    if first - second < _LEAST_FALL:
+    if first - second < _MIN_FALL:
         return ""
     from scipy.stats import fisher_exact
 
-    if fisher_exact(table, alternative="greater").pvalue > _CHANCE:
+    if fisher_exact(table, alternative="greater").pvalue > _SIGNIFICANCE_LEVEL:
         return ""
     return (
         f"acceptance fell from {first:.0%} of {sum(table[0]):,} drafts {then} "

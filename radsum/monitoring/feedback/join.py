@@ -37,7 +37,7 @@ class DraftIndex:
         return Drafts(shown, withheld, _last(found, "shadow", report))
 
     def mark(self, report: Report) -> Report:
-        """With `drafted_by` and `draft` set. The export's own `draft` is what was really shown."""
+        """Sets `drafted_by` and `draft`. An exported `draft` wins, as it was really shown."""
         if shown := self.drafts_of(report).shown:
             by = f"radsum {shown.version}"
             return replace(report, drafted_by=by, draft=report.draft or shown.text)
@@ -45,7 +45,7 @@ class DraftIndex:
 
 
 def _last(drafts: Iterable[RecordedDraft], role: Role, report: Report) -> RecordedDraft | None:
-    """Of a report that was drafted again as it was dictated, the draft of the signed findings."""
+    """Of several drafts, prefers one made from the signed findings, and then the latest."""
     own = [each for each in drafts if each.role == role]
     if len(own) > 1:
         digest = findings_digest(report)

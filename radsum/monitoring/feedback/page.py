@@ -1,4 +1,4 @@
-"""Feedback as one page of plots that loads nothing. It is given only counts and group names."""
+"""Renders feedback as a self-contained HTML page, from only counts and group names."""
 
 from ...evaluation.report.templates import templates_beside
 from .summary import Feedback

@@ -1,4 +1,4 @@
-"""Signed reports against their drafts, as counts and rates. It holds no patient text."""
+"""Compares signed reports with their drafts. The resulting counts hold no patient text."""
 
 import re
 from collections import Counter, defaultdict
@@ -40,7 +40,7 @@ class Shadowed(Frozen):
     challenger: int
     champion_scores: Scores
     challenger_scores: Scores
-    distance_change: Estimate  # The challenger's less the champion's: below 0 is better.
+    distance_change: Estimate  # Challenger minus champion, so below 0 is better.
 
     @property
     def verdict(self) -> str:
@@ -55,7 +55,7 @@ class Feedback(Frozen):
     signed: int
     without_text: int  # Drafted, but the draft has expired or was never kept.
     overall: Scores | None  # Of the drafts that were shown.
-    control: Scores | None  # Of those that were withheld: what matches with no draft in sight.
+    control: Scores | None  # Of the withheld drafts, against impressions written unaided.
     by: dict[Dimension, dict[str, Scores]]
     findings: dict[str, FindingChanges]  # The most changed first.
     shadows: tuple[Shadowed, ...]
@@ -74,7 +74,7 @@ class Feedback(Frozen):
 
 
 def feedback_on(store: Store, path: str, read: ReadSettings) -> tuple[Feedback, int]:
-    """For an export, with radiologists' names. Also gives how many rows could not be read."""
+    """Returns an export's feedback, which names radiologists, and its unusable row count."""
     is_excluded, index = exclusion_filter(store), DraftIndex(store)
     with closing(Intake(read_reports(path, read))) as intake:
         reports = (("", each) for each in intake.kept_reports() if not is_excluded(each))
@@ -85,23 +85,23 @@ def feedback_on(store: Store, path: str, read: ReadSettings) -> tuple[Feedback, 
 def summarize_feedback(
     signed: Iterable[tuple[str, Report]], index: DraftIndex, *, by_radiologist: bool = False
 ) -> Feedback:
-    """Each report comes with its source's name, if that is known."""
-    sums = _Sums(by_radiologist)
+    """`signed` pairs each report with its source's name, or with the empty string."""
+    totals = _Accumulator(by_radiologist)
     for source, report in signed:
         if not report.impression:
             continue
-        sums.signed += 1
+        totals.signed += 1
         shown, withheld, shadow = index.drafts_of(report)
         if text := report.draft or (shown and shown.text):
-            sums.add_shown(source, report, shown, edit_of(text, report.impression))
+            totals.add_shown(source, report, shown, edit_of(text, report.impression))
         elif shown or is_drafted(report):
-            sums.without_text += 1
+            totals.without_text += 1
         elif withheld and withheld.text:
-            sums.add_withheld(report, withheld, shadow)
-    return sums.feedback()
+            totals.add_withheld(report, withheld, shadow)
+    return totals.feedback()
 
 
-class _Sums:
+class _Accumulator:
     def __init__(self, by_radiologist: bool) -> None:
         self.signed = self.without_text = 0
         self._overall, self._control, self._acceptance = Tally(), Tally(), Acceptance()
@@ -117,7 +117,7 @@ class _Sums:
     def add_shown(
         self, source: str, report: Report, shown: RecordedDraft | None, edit: Edit
     ) -> None:
-        named = _VERSION.fullmatch(report.drafted_by)  # Other words there could name a person.
+        named = _VERSION.fullmatch(report.drafted_by)  # Any other text could name a person.
         version = shown.version if shown else int(named[1]) if named else 0
         source = source or report.source or (shown and shown.source) or UNKNOWN_SOURCE
         day = day_number(report.date)
@@ -144,14 +144,14 @@ class _Sums:
         edit = edit_of(withheld.text, report.impression)
         self._control.add(edit)
         if shadow and shadow.text and shadow.version != withheld.version:
-            theirs, pair = (
+            shadow_edit, pair = (
                 edit_of(shadow.text, report.impression),
                 (withheld.version, shadow.version),
             )
             first, second, change = self._shadows.setdefault(pair, (Tally(), Tally(), Mean()))
             first.add(edit)
-            second.add(theirs)
-            change.add(theirs.distance - edit.distance)
+            second.add(shadow_edit)
+            change.add(shadow_edit.distance - edit.distance)
 
     def feedback(self) -> Feedback:
         modalities = group_names([study for study, _ in self._studies], "modality")
@@ -173,7 +173,7 @@ class _Sums:
                     challenger=pair[1],
                     champion_scores=first.scores(),
                     challenger_scores=second.scores(),
-                    distance_change=change.estimate(least=-1),
+                    distance_change=change.estimate(minimum=-1),
                 )
                 for pair, (first, second, change) in sorted(self._shadows.items())
             ),
@@ -182,8 +182,8 @@ class _Sums:
 
 
 def _scores(tallies: Mapping[str, Tally]) -> dict[str, Scores]:
-    return {name: tallies[name].scores() for name in sorted(tallies, key=_in_order)}
+    return {name: tallies[name].scores() for name in sorted(tallies, key=_sort_key)}
 
 
-def _in_order(name: str) -> str:
+def _sort_key(name: str) -> str:
     return name.zfill(9) if name.isdecimal() else name

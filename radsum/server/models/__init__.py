@@ -1,1 +1,1 @@
-"""The loaded versions: following their aliases, and sharing them among requests."""
+"""Loads the champion and the challenger, and schedules requests on them."""

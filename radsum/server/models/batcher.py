@@ -1,4 +1,4 @@
-"""A queue and a thread that share the model among requests by tokens: weighted fair queuing."""
+"""Batches requests on one thread, with fair queuing weighted by token count."""
 
 import threading
 from collections import defaultdict
@@ -20,8 +20,8 @@ class _Request:
     work: Callable[[Sequence[Any]], Sequence[Any]]
     rows: Sequence[Any]
     tokens: Sequence[int]
-    due: list[float]  # When each row would be done, by the clock, if all shared alike.
-    taken: int = 0
+    finish_times: list[float]  # Each row's virtual finish time.
+    next_row: int = 0
     results: list[Any] = field(default_factory=list)
     future: Future[list[Any]] = field(default_factory=Future)
 
@@ -30,12 +30,12 @@ _Batch = list[tuple[_Request, Any]]  # Each row with its request.
 
 
 class Batcher:
-    """A batch takes the rows that are due first, up to `batch_tokens`, and at least one."""
+    """Fills each batch in order of finish time, up to `batch_tokens` but with at least one row."""
 
     def __init__(self, batch_tokens: int, capacity: int, on_batch: Callable[[int], None]) -> None:
         self._batch_tokens, self._capacity, self._on_batch = batch_tokens, capacity, on_batch
         self._requests: list[_Request] = []
-        self._clock = 0.0  # The tokens that a request would have got, had it always been waiting.
+        self._virtual_time = 0.0  # The tokens that an always-waiting request would have received.
         self._lock = threading.RLock()
         self._thread = ThreadPoolExecutor(1)
 
@@ -51,14 +51,16 @@ class Batcher:
         rows: Sequence[Row],
         tokens: Sequence[int],
     ) -> Future[list[Result]]:
-        """`work` gives one result for each of one or more rows. Equal `work` shares its calls.
+        """`work` returns one result per row. Requests with equal `work` are batched together.
 
         Cancelling the future drops the rows that are not yet in a batch.
         """
         with self._lock:
             if self.pending + len(rows) > self._capacity:
                 raise BusyError
-            request = _Request(work, rows, tokens, [self._clock + n for n in accumulate(tokens)])
+            request = _Request(
+                work, rows, tokens, [self._virtual_time + n for n in accumulate(tokens)]
+            )
             self._requests.append(request)
         request.future.add_done_callback(self._forget)
         self._thread.submit(self._run)
@@ -76,17 +78,17 @@ class Batcher:
 
     def _next_batch(self) -> _Batch:
         batch: _Batch = []
-        room = self._batch_tokens
+        budget = self._batch_tokens
         with self._lock:
-            while waiting := [each for each in self._requests if each.taken < len(each.rows)]:
-                request = min(waiting, key=lambda each: each.due[each.taken])
-                tokens = request.tokens[request.taken]
-                if batch and tokens > room:
+            while waiting := [each for each in self._requests if each.next_row < len(each.rows)]:
+                request = min(waiting, key=lambda each: each.finish_times[each.next_row])
+                tokens = request.tokens[request.next_row]
+                if batch and tokens > budget:
                     break
-                batch.append((request, request.rows[request.taken]))
-                request.taken += 1
-                room -= tokens
-                self._clock += tokens / len(waiting)
+                batch.append((request, request.rows[request.next_row]))
+                request.next_row += 1
+                budget -= tokens
+                self._virtual_time += tokens / len(waiting)
         return batch
 
 

@@ -17,7 +17,7 @@ class Follower:
     """A version is verified and warmed before it is swapped in. Until then the old one serves."""
 
     def __init__(self, store: Store, scratch: Path, on_failure: Callable[[], None]) -> None:
-        # By alias. Replaced whole, so a reader needs no lock.
+        # Keyed by alias. The dict is replaced and never mutated, so readers need no lock.
         self.models: dict[str, LoadedModel] = {}
         self._store, self._on_failure = store, on_failure
         self._loader = Loader(store, scratch)
@@ -55,7 +55,7 @@ class Follower:
         model = loaded.get(ref) or self._loader.load(ref)
         if self.models.get(alias) is model:
             return
-        # A promoted challenger is one no longer; a champion stays until another has loaded.
+        # A promoted challenger loses that alias. A champion stays until its successor has loaded.
         others = {n: m for n, m in self.models.items() if m is not model or n == CHAMPION}
         self.models = others | {alias: model}
         say(f"The {alias} is version {ref.version}.")

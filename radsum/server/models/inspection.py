@@ -1,4 +1,4 @@
-"""The champion's and the challenger's work on one report, side by side."""
+"""Drafts one report with the champion and the challenger, and compares the two drafts."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,13 +41,13 @@ def inspect(models: Mapping[str, LoadedModel], numbered: Numbered) -> Inspection
         works[0].differences, works[1].differences = differences(*drafts)
     _, record = numbered
     rest = set_aside(clean_text(str(record.get("text") or record.get("findings"))), report.findings)
-    # Pasted text names nobody, and its hash would say nothing of its patient.
+    # Without an id, the hash would be of the text and not of the patient.
     control = bool(report.patient_id or report.has_id) and is_control(report, dict(first.control))
     return Inspection(findings=report.findings, control=control, set_aside=rest, models=works)
 
 
 def set_aside(text: str, findings: str) -> list[str]:
-    """What a report has beside its findings: by comparison, so nothing can go missing unseen."""
+    """The text that is not in the findings. It is found by diffing, so nothing is missed."""
     sides = [[text], [findings]]
     for _ in range(2):  # The second round matches what was moved to the findings' end.
         sides = [
@@ -60,7 +60,7 @@ def set_aside(text: str, findings: str) -> list[str]:
 def differences(one: Sequence[str], other: Sequence[str]) -> list[list[Difference]]:
     """For each of two drafts, the runs of words that the other lacks.
 
-    A sentence that both have is no difference, wherever it stands.
+    A sentence that is in both drafts is never a difference, whatever its position.
     """
     shared = set(one) & set(other)
     words = [

@@ -1,4 +1,4 @@
-"""Loads a version so that nothing on disk can harm it, and unloads it whole."""
+"""Loads a version in isolation from its stored files, and unloads it with its code."""
 
 import gc
 import json
@@ -51,7 +51,7 @@ def read(numbered: Numbered) -> Report | Unreadable:
 
 
 class Loader:
-    """Each load has a folder of its own in `scratch`, and so modules of its own."""
+    """Gives each loaded version its own folder in `scratch`, and so its own Python modules."""
 
     def __init__(self, store: Store, scratch: Path) -> None:
         self._store, self._scratch = store, scratch
@@ -59,8 +59,11 @@ class Loader:
         self._alive: WeakValueDictionary[Path, LoadedModel] = WeakValueDictionary()
 
     def load(self, ref: ModelRef) -> LoadedModel:
-        """From a copy that is then deleted: weights are mapped into memory, where a file that is
-        cut short kills the process, and one that is overwritten changes the drafts."""
+        """Loads from a private copy, which is then deleted.
+
+        Weights are memory-mapped, so truncating a shared file would crash the process, and
+        overwriting one would change the drafts.
+        """
         stored, warning = fetch(self._store, ref), old_check_warning(self._store, ref)
         with disk_errors(self._scratch):
             folder = Path(tempfile.mkdtemp(dir=self._scratch))
@@ -69,13 +72,13 @@ class Loader:
         if folder_digest(copy) != ref.digest:
             raise RadsumError(f"The files of {ref} changed as they were read. Run `radsum audit`.")
         bundle = load_bundle(copy)
-        # A bundle loads each part at first use, so every part is made to run once.
+        # Parts load lazily, so run each one before the copy is deleted.
         for source in (None, *bundle.sources):
             bundle.trace([Report("1", examples.CT_FINDINGS)], source)
         reranker = json.loads((copy / MANIFEST_FILE).read_bytes())["settings"]["reranker"]
-        # Moved first, since NFS keeps a mapped file's folder.
+        # Renamed first, because NFS can't remove a folder that holds a mapped file.
         shutil.rmtree(copy.rename(folder / "deleted"), ignore_errors=True)
-        copy.symlink_to(stored.resolve())  # For a word list that only a rare report needs.
+        copy.symlink_to(stored.resolve())  # For word lists that are read later, on demand.
         control = dataset_of(self._store, ref).control
         model = LoadedModel(ref.version, bundle, ref, reranker, warning, control=control)
         self._alive[folder] = model
@@ -84,7 +87,7 @@ class Loader:
     def unload_all_but(self, kept: Iterable[LoadedModel]) -> None:
         """A model that a request still holds is left for a later call."""
         if len(self._folders) > len(set(kept)):
-            gc.collect()  # A failed request holds its model in a cycle.
+            gc.collect()  # A failed request holds its model in a reference cycle.
         for folder in self._folders - set(self._alive):
             unload_bundles(folder)
             shutil.rmtree(folder, ignore_errors=True)

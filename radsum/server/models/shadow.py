@@ -1,4 +1,4 @@
-"""Drafts with the challenger, for the record alone, while no request is waiting."""
+"""Shadow mode: records the challenger's drafts, made while no request is waiting."""
 
 import threading
 import time
@@ -10,8 +10,8 @@ from ...monitoring.recorder import Recorder
 from ...report import Report
 from .loading import LoadedModel
 
-_MOST_WAITING = 1000  # Of control patients, and of others. The oldest are dropped.
-_LONGEST_FINDINGS = 4000  # A draft can't be interrupted, and a longer report's takes seconds.
+_MAX_WAITING = 1000  # In each of the two queues. The oldest reports are dropped.
+_MAX_CHARACTERS = 4000  # Drafting can't be interrupted, and longer reports take seconds.
 _BUSY_SECONDS = 0.05
 
 
@@ -27,16 +27,16 @@ class Shadow:
     ) -> None:
         self._recorder, self._challenger = recorder, challenger
         self._is_busy, self._on_outcome = is_busy, on_outcome
-        self._control = deque[Report](maxlen=_MOST_WAITING)
-        self._others = deque[Report](maxlen=_MOST_WAITING)
+        self._control = deque[Report](maxlen=_MAX_WAITING)
+        self._others = deque[Report](maxlen=_MAX_WAITING)
         self._arrived = threading.Event()
 
     def offer(self, report: Report, *, control: bool) -> None:
         if not self._challenger() or not report.has_id:
             return
         queue = self._control if control else self._others
-        too_long = len(report.findings) + len(report.background) > _LONGEST_FINDINGS
-        if too_long or len(queue) == _MOST_WAITING:
+        too_long = len(report.findings) + len(report.background) > _MAX_CHARACTERS
+        if too_long or len(queue) == _MAX_WAITING:
             self._on_outcome("skipped")
         if not too_long:
             queue.append(report)

@@ -34,7 +34,7 @@ class SourceChange(NamedTuple):
 class Changes:
     sources: list[SourceChange]  # All of them, changed or not.
     settings: list[Change] | None  # None if MLflow has lost either run.
-    new_defaults: int  # Settings that only one's release has, left at their defaults.
+    new_defaults: int  # Settings that only one version has, and that are at their defaults.
     parts: list[Change]
     software: list[Change]
 
@@ -72,7 +72,7 @@ def _settings(store: Store, ref: ModelRef) -> dict[str, str]:
 
 
 def _parts(store: Store, ref: ModelRef) -> dict[str, str]:
-    """Where two versions share a name, the nearer to the ensemble stands for it."""
+    """If two ancestors have the same name, the one closer to the ensemble is used."""
     return {part.name: f"no. {part.version}" for part in reversed(ancestors(store, ref))}
 
 

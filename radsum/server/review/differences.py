@@ -1,4 +1,4 @@
-"""The test reports on which a version and its rival differ. This is patient text."""
+"""The test reports that a version and the champion draft differently. This is patient text."""
 
 from threading import Lock
 
@@ -16,9 +16,9 @@ from ...storage.workspace import MissingError
 from ..messages import Difference
 from ..models.inspection import differences
 
-MOST_REPORTS = 20
+MAX_REPORTS = 20
 
-# A comparison reads both versions' training reports, in the process that drafts.
+# A comparison reads both versions' training reports, which competes with drafting.
 _ONE_AT_A_TIME = Lock()
 
 
@@ -39,24 +39,26 @@ class DifferingReports(Frozen):
     differing: int
     worse: int = Field(description="Reports on which it omits or makes up more findings.")
     better: int
-    reports: list[ReviewedReport] = Field(description=f"The worst {MOST_REPORTS}, without ids.")
+    reports: list[ReviewedReport] = Field(description=f"The worst {MAX_REPORTS}, without ids.")
 
 
 def differing_reports(store: Store, rival: ModelRef, ref: ModelRef) -> DifferingReports:
-    elsewhere = f"Run `radsum compare {rival.version} {ref.version}` where the reports can be read."
+    advice = f"Run `radsum compare {rival.version} {ref.version}` where the reports can be read."
     if not _ONE_AT_A_TIME.acquire(blocking=False):
         raise HTTPException(
             429, "Another comparison is under way; try again.", {"retry-after": "5"}
         )
     try:
-        _require_kept_drafts(store, rival, ref)
+        _require_cached_drafts(store, rival, ref)
         found = compare_versions(store, rival, ref)
     except MissingError:
-        gone = "The workspace no longer has these test reports, or both versions' drafts of them."
-        raise HTTPException(404, f"{gone} {elsewhere}") from None
+        missing = (
+            "The workspace no longer has these test reports, or both versions' drafts of them."
+        )
+        raise HTTPException(404, f"{missing} {advice}") from None
     except RadsumError as error:
-        barred = "This server can't read the test reports; on AWS its role is not allowed to."
-        raise HTTPException(503, f"{barred} {elsewhere} The cause: {error}") from None
+        denied = "This server can't read the test reports; on AWS its role is not allowed to."
+        raise HTTPException(503, f"{denied} {advice} The cause: {error}") from None
     finally:
         _ONE_AT_A_TIME.release()
     return DifferingReports(
@@ -65,17 +67,17 @@ def differing_reports(store: Store, rival: ModelRef, ref: ModelRef) -> Differing
         differing=found.differing,
         worse=found.worse,
         better=found.better,
-        reports=list(map(_marked, found.differences[:MOST_REPORTS])),
+        reports=list(map(_marked, found.differences[:MAX_REPORTS])),
     )
 
 
-def _require_kept_drafts(store: Store, *refs: ModelRef) -> None:
-    """Otherwise comparing would load a model, draft for minutes, and write to the workspace."""
+def _require_cached_drafts(store: Store, *refs: ModelRef) -> None:
+    """Without cached drafts, comparing would draft for minutes and write to the workspace."""
     sources = dataset_of(store, max(refs, key=lambda ref: ref.version)).sources
     for ref in refs:
-        kept = store.workspace.list(f"{OUTPUTS}{ref.digest}/")
+        cached = store.workspace.list(f"{OUTPUTS}{ref.digest}/")
         for splits in sources.values():
-            if not any(key.endswith(f"{splits.test.digest}.json") for key in kept):
+            if not any(key.endswith(f"{splits.test.digest}.json") for key in cached):
                 raise MissingError(f"The drafts of {ref} are not kept.")
 
 

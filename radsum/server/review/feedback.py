@@ -1,4 +1,4 @@
-"""What radiologists made of the drafts, as the latest run to measure it logged."""
+"""Reads the latest feedback on drafts that a run has logged."""
 
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from ...registry.artifacts import read_bytes
 from ...registry.records import parse
 from ...registry.store import Store
 
-# The metric is logged after the file.
+# The metric is logged after the file, so a run that has the metric has the file.
 _MEASURED = "attributes.run_name = 'prepare' AND metrics.`feedback.falls` >= 0"
 
 
@@ -18,7 +18,7 @@ class LoggedFeedback(NamedTuple):
 
 
 def latest_feedback(store: Store) -> LoggedFeedback | None:
-    """From MLflow, since the server may be barred from the workspace."""
+    """Reads from MLflow, because the server may have no access to the workspace."""
     for run in store.client.search_runs([store.experiment_id], _MEASURED, max_results=1):
         stored = read_bytes(store, run.info.artifact_uri, FEEDBACK_FILE)
         at = datetime.fromtimestamp(run.info.start_time / 1000, UTC)

@@ -26,16 +26,16 @@ _MEANINGS = {LABELS[name]: meaning for name, meaning in SCORES.items()} | {
 
 
 def rival_of(ledger: Ledger, ref: ModelRef) -> ModelRef | None:
-    """The champion that a version was last judged against, or else would be."""
+    """The champion that a version was last judged against, or else the current one."""
     entry = ledger.last_verdict(ref)
     return entry.verdict.baseline if entry and entry.verdict else ledger.state.champion
 
 
 def _predecessor(store: Store, ledger: Ledger) -> ModelRef | None:
-    """The latest champion that is fit to return."""
-    stands = standings(ledger.entries)
+    """The most recent former champion that is safe to roll back to."""
+    standing_of = standings(ledger.entries)
     for ref in dict.fromkeys(entry.state.champion for entry in reversed(ledger.entries)):
-        is_replaced = ref and stands[ref].status == "replaced"
+        is_replaced = ref and standing_of[ref].status == "replaced"
         if ref and is_replaced and RETRAIN_TAG not in version_of(store, ref).tags:
             return ref
     return None
@@ -46,7 +46,7 @@ def review_page(store: Store, ref: ModelRef, links: Mapping[str, str]) -> str:
     (version,) = describe(store, ledger, [version_of(store, ref)])
     entry, rival = ledger.last_verdict(ref), rival_of(ledger, ref)
     verdict = entry.verdict if entry else None
-    at_stake = filter(None, dict.fromkeys((ref, ledger.state.champion)))
+    shown = filter(None, dict.fromkeys((ref, ledger.state.champion)))
     templates = templates_beside(__file__)
     templates.tests["automatic"] = is_automatic
     return templates.get_template("page.html.j2").render(
@@ -54,7 +54,7 @@ def review_page(store: Store, ref: ModelRef, links: Mapping[str, str]) -> str:
         links=links,
         state=ledger.state,
         predecessor=_predecessor(store, ledger),
-        with_old_check=[each for each in at_stake if old_check_warning(store, each)],
+        with_old_check=[each for each in shown if old_check_warning(store, each)],
         verdict=verdict,
         tables=verdict and check_tables(verdict),
         meanings=_MEANINGS,

@@ -12,11 +12,11 @@ _RIVALS = (CHAMPION, "anchor")
 
 @dataclass(frozen=True)
 class CheckTables:
-    by_rival: dict[str, dict[str, list[ScoreCheck]]]  # The champion or the anchor, then the group.
-    floors: list[ScoreCheck]  # Against the baselines, and each part's own.
-    parts: list[Check]  # These and the `others` compare no score.
+    by_rival: dict[str, dict[str, list[ScoreCheck]]]  # Keyed by champion or anchor, then by group.
+    floors: list[ScoreCheck]  # Checks against the baselines, and of each part's own score.
+    parts: list[Check]  # These and `others` are pass-or-fail checks without a score.
     others: list[Check]
-    failures: list[Check]  # The `others` first, as the safety cases are among them.
+    failures: list[Check]  # `others` come first, because they include the safety cases.
 
     @property
     def headline(self) -> list[ScoreCheck]:
