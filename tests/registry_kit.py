@@ -1,10 +1,13 @@
 """Stand-in models, a few bytes each, taken through the real step harness and the real stores."""
 
 import os
+import shutil
 import signal
 import sys
 import traceback
+from contextlib import contextmanager
 
+import pytest
 from click.testing import CliRunner
 
 from radsum.cli.main import cli
@@ -40,6 +43,21 @@ class Model:
 
 load_bundle = Model
 """
+
+
+@contextmanager
+def home_with(database, folder):
+    """A new RADSUM_HOME to fill for `copy_of`, while the block lasts."""
+    (folder / "home").mkdir()
+    shutil.copy(database, folder / "home")
+    with pytest.MonkeyPatch.context() as env:
+        env.setenv("RADSUM_HOME", str(folder / "home"))
+        yield folder / "home"
+
+
+def copy_of(home, folder, monkeypatch):
+    monkeypatch.setenv("RADSUM_HOME", str(shutil.copytree(home, folder / "home")))
+    return Store.open()
 
 
 def patient(name):
@@ -100,7 +118,10 @@ def build(run, weights, patients="ab", extra_part=None, tested=None):
     parts = [part(run, "radsum-summarizer-a", weights, trained_on=train, parents=[pretrained])]
     if extra_part:
         parts.append(part(run, extra_part, weights))
+    return ensemble(run, weights, parts, dataset)
 
+
+def ensemble(run, weights, parts, dataset):
     def work(step):
         (step.scratch / "weights.bin").write_text(weights)
         (step.scratch / "bundle.py").write_text(BUNDLE)

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +17,16 @@ from ..registry.artifacts import opened, read_bytes
 from ..registry.history import evaluation_of
 from ..registry.ledger import LEDGER, Ledger
 from ..registry.lineage.people import wrong_marks
-from ..registry.models import CARD, FREED_TAG, read_record, ref_of, versions
+from ..registry.models import (
+    CARD,
+    FREED_TAG,
+    Model,
+    kept_for_good,
+    read_record,
+    records_behind,
+    ref_of,
+    versions,
+)
 from ..registry.pyfunc_model import FILES, RECORD, VERSION
 from ..registry.records import Record
 from ..registry.refs import ENSEMBLE, ModelRef
@@ -73,7 +82,7 @@ def audit(store: Store) -> Audit:
     inspector = _Inspector(store, ledger)
     for ref, version in found.items():
         try:
-            mismatches.extend(inspector.mismatches(ref, version))
+            mismatches.extend(inspector.mismatches(ref, version, found))
         except RadsumError as error:
             mismatches.append(f"{ref}: {error}")
     return Audit(
@@ -88,19 +97,29 @@ def audit(store: Store) -> Audit:
 
 class _Inspector:
     def __init__(self, store: Store, ledger: Ledger) -> None:
-        self._store, self._protected = store, ledger.protected()
+        self._store = store
+        self._weights_due = ledger.protected()
+        self._data_due: Container[Model] = self._weights_due
+        with suppress(RadsumError):  # A record that is lost or changed has its own mismatch.
+            self._data_due = records_behind(store, self._weights_due)
+            self._weights_due = kept_for_good(store, ledger)
         self._pinned = {ref: d for entry in ledger.entries for ref, d in entry.records.items()}
         self._seen_splits: set[str] = set()
         self._evaluations = _evaluations(store)
         self.unverified: list[str] = []
 
-    def mismatches(self, ref: ModelRef, version: "ModelVersion") -> Iterator[str]:
+    def mismatches(
+        self, ref: ModelRef, version: "ModelVersion", registered: Container[ModelRef]
+    ) -> Iterator[str]:
         record, digest = read_record(self._store, ref)
+        for parent in record.parents:
+            if parent not in registered:
+                yield f"{ref}: it was made from {parent}, which MLflow no longer has."
         if self._pinned.get(str(ref), digest) != digest:
             yield f"{ref}: its record is not the one that the ledger has."
-        if FREED_TAG not in version.tags or ref in self._protected:
+        if FREED_TAG not in version.tags or ref in self._weights_due:
             yield from self._files(ref, str(version.source), record)
-        if ref in self._protected:
+        if ref in self._data_due:
             yield from self._splits(ref, record)
         if ref.name == ENSEMBLE:
             yield from self._scores(ref, version)

@@ -9,7 +9,7 @@ from ..registry.aliases import realign
 from ..registry.exclusions import carry_over
 from ..registry.ledger import Action, Decision, Ledger, State, one_line
 from ..registry.lineage.standing import A_RUNS_REASON
-from ..registry.models import ancestors, fetch, must_retrain, record_digest
+from ..registry.models import ancestors, components, fetch, must_retrain, record_digest
 from ..registry.refs import Approval, Check, Judge, ModelRef, Outcome, Verdict
 from ..registry.reuse import mark_used
 from ..registry.store import Store
@@ -156,14 +156,13 @@ def _judged(
 ) -> Decision | None:
     """The entry for a verdict, or None if the ledger says the same of this candidate already."""
     candidate, state = verdict.candidate, ledger.state
-    parts = tuple(ancestors(store, candidate))
     if action == "promoted":
         fetch(store, candidate)
         won = [name for name in verdict.best_on if verdict.passed or name not in verdict.anchors]
         state = state.model_copy(
             update={
                 "champion": candidate,
-                "parts": parts,
+                "parts": tuple(components(store, candidate)),
                 "anchors": verdict.anchors | dict.fromkeys(won, candidate),
                 "retired": tuple(name for name in state.retired if name not in won),
             }
@@ -182,13 +181,14 @@ def _judged(
         state,
     ):
         return None
+    pinned = (candidate, *ancestors(store, candidate))
     return Decision(
         action=action,
         why=why,
         model=candidate,
         verdict=verdict,
         forced=action == "promoted" and not verdict.passed,
-        records={str(ref): record_digest(store, ref) for ref in (candidate, *parts)},
+        records={str(ref): record_digest(store, ref) for ref in pinned},
         state=state,
     )
 

@@ -20,14 +20,15 @@ from .ledger import Ledger
 from .models import (
     FREED_TAG,
     IDENTITY_TAG,
-    ancestors,
+    components,
+    kept_for_good,
     mlflow_aliases,
-    record_of,
+    records_behind,
     ref_of,
     versions,
 )
 from .pyfunc_model import FILES
-from .refs import ModelRef
+from .refs import ENSEMBLE, ModelRef
 from .reuse import OUTPUTS, RUNNING, STEPS, USED
 from .store import Store, every_page
 from .tracking import REUSED_TAG
@@ -105,23 +106,27 @@ class _Survey:
         ]
 
     def _kept_digests(self) -> set[str]:
-        """Any digest that a spared step or model mentions."""
+        """The weights that are spared, and the data of those models and all their ancestors."""
         store, kept = self._store, set(self._used)
         for stored, text in self._steps.items():
             if _name(stored) in self._used:
                 kept.update(_DIGEST.findall(text))
         names = {ref.name for ref in self._versions}
         aliased = {name: set(mlflow_aliases(store, name).values()) for name in names}
-        spared = Ledger.read(store).protected() | {
+        ledger = Ledger.read(store)
+        in_use = {ref for ref in (ledger.state.champion, ledger.state.challenger) if ref} | {
             ref
             for ref, version in self._versions.items()
             if ref.digest in kept
             or version.tags[IDENTITY_TAG] in kept
             or ref.version in aliased[ref.name]
         }
-        for ref in spared.union(*(ancestors(store, each) for each in spared)):
-            kept.update(_DIGEST.findall(record_of(store, ref).model_dump_json()))
-        return kept
+        parts = (components(store, ref) for ref in in_use if ref.name == ENSEMBLE)
+        spared = kept_for_good(store, ledger).union(in_use, *parts)
+        records = records_behind(store, spared).values()
+        mentioned = {d for record in records for d in _DIGEST.findall(record.model_dump_json())}
+        data = mentioned - {ref.digest for ref in self._versions}
+        return kept | data | {ref.digest for ref in spared}
 
     def _weights(self) -> Iterator[tuple[set[str], Garbage]]:
         """Found by run, since a killed step may have stored a model that has no version."""

@@ -36,7 +36,7 @@ Action = Literal[
 
 class State(Frozen):
     champion: ModelRef | None = None
-    parts: tuple[ModelRef, ...] = ()  # The champion's, and their parents.
+    parts: tuple[ModelRef, ...] = ()  # The champion's nearest ancestor of each name.
     challenger: ModelRef | None = None
     anchor: ModelRef | None = None  # The last champion that was the best on every source.
     anchors: dict[str, ModelRef] = {}  # noqa: RUF012  The best so far on each served source.

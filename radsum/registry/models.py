@@ -1,8 +1,10 @@
 """Finds registered models, their files and their records."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -101,7 +103,7 @@ def location(store: Store, model: Model) -> str:
 
 def fetch(store: Store, ref: Model) -> Path:
     """The folder as it was registered, verified against its digest. Don't write to it."""
-    if isinstance(ref, ModelRef) and FREED_TAG in version_of(store, ref).tags:
+    if isinstance(ref, ModelRef) and is_freed(store, ref):
         raise MissingError(f"The files of {ref} are gone: `radsum gc` freed them.")
     return verified_folder(store, location(store, ref), ref.digest, str(ref))
 
@@ -135,12 +137,44 @@ def parts_of(store: Store, ref: Model) -> list[ModelRef]:
     return list(record_of(store, ref).parents)
 
 
+def records_behind(store: Store, models: Iterable[Model]) -> dict[Model, Record]:
+    """The records of these models and of all their ancestors, each once, the nearest first."""
+    found: dict[Model, Record] = {}
+    waiting = deque(models)
+    while waiting:
+        if (model := waiting.popleft()) not in found:
+            found[model] = record_of(store, model)
+            waiting += found[model].parents
+    return found
+
+
 def ancestors(store: Store, ref: Model) -> list[ModelRef]:
     """Parts, their parents and so on, the nearest first."""
-    found = list(dict.fromkeys(parts_of(store, ref)))
-    for each in found:
-        found += [parent for parent in parts_of(store, each) if parent not in found]
-    return found
+    records = records_behind(store, [ref]).values()
+    return list(dict.fromkeys(parent for record in records for parent in record.parents))
+
+
+def components(store: Store, ref: ModelRef) -> list[ModelRef]:
+    """The nearest ancestor of each other name. It leaves out a part's earlier versions."""
+    nearest = {ref.name: ref}
+    for each in ancestors(store, ref):
+        nearest.setdefault(each.name, each)
+    return list(nearest.values())[1:]
+
+
+def kept_for_good(store: Store, ledger: Ledger) -> set[ModelRef]:
+    """The versions whose weights `gc` never frees: champions, their parts and the challenger.
+
+    A part is let go once a champion's part has continued from it. Its ensemble has its own copy.
+    """
+    protected = ledger.protected()
+    return protected - {
+        parent for ref in protected for parent in parts_of(store, ref) if parent.name == ref.name
+    }
+
+
+def is_freed(store: Store, ref: ModelRef) -> bool:
+    return FREED_TAG in version_of(store, ref).tags
 
 
 def checks_of(store: Store, ref: ModelRef) -> list[Check]:
@@ -158,8 +192,9 @@ def dataset_of(store: Store, ref: Model) -> Dataset:
 
 
 def trained_on(store: Store, ref: Model) -> list[Split]:
-    """The splits of reports that a model, its parts and their parents learned from."""
-    return list(dict.fromkeys(s for record in _records(store, ref) for s in record.trained_on))
+    """The splits of reports that a model and all its ancestors learned from."""
+    records = records_behind(store, [ref]).values()
+    return list(dict.fromkeys(split for record in records for split in record.trained_on))
 
 
 def must_retrain(store: Store, ref: Model) -> bool:
@@ -168,19 +203,21 @@ def must_retrain(store: Store, ref: Model) -> bool:
 
 
 def learners(store: Store, refs: Sequence[M], hashes: set[str]) -> dict[M, set[str]]:
-    """Which of these patients or reports each model learned from, itself or through a part."""
+    """Which of these patients or reports each model learned from, itself or by an ancestor."""
     if not hashes:
         return {}
-    patients = Patients(store.workspace)
-    made_of = {ref: _records(store, ref) for ref in refs}
-    records = [record for each in made_of.values() for record in each]
-    held = patients.find((s for each in records for s in each.trained_on), hashes)
-    held |= patients.find_in_corpora((s for each in records for s in each.corpus), hashes)
-    learned = {
-        ref: {name for each in made for s in each.trained_on + each.corpus for name in held[s]}
-        for ref, made in made_of.items()
-    }
-    return {ref: found for ref, found in learned.items() if found}
+    patients, records = Patients(store.workspace), records_behind(store, refs)
+    held = patients.find((s for each in records.values() for s in each.trained_on), hashes)
+    held |= patients.find_in_corpora((s for each in records.values() for s in each.corpus), hashes)
+    learned: dict[Model, set[str]] = {}
+    parents_first = TopologicalSorter[Model]({ref: each.parents for ref, each in records.items()})
+    for model in parents_first.static_order():
+        record = records[model]
+        learned[model] = set[str]().union(
+            *(held[split] for split in record.trained_on + record.corpus),
+            *(learned[parent] for parent in record.parents),
+        )
+    return {ref: learned[ref] for ref in refs if learned[ref]}
 
 
 def old_check_warning(store: Store, ref: ModelRef) -> str | None:
@@ -191,7 +228,3 @@ def old_check_warning(store: Store, ref: ModelRef) -> str | None:
         f"{ref} has the old rule-based check, which can call a serious finding normal. "
         "Retrain it with `radsum run`."
     )
-
-
-def _records(store: Store, ref: Model) -> list[Record]:
-    return [record_of(store, ref), *(record_of(store, each) for each in ancestors(store, ref))]

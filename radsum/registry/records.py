@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -45,6 +46,21 @@ class Origin(Frozen):
     libraries: dict[str, str]
 
 
+class DateRange(Frozen):
+    """Of a split's reports. It has no ends if none of them has a date."""
+
+    first: date | None
+    last: date | None
+    undated: int
+
+    def __str__(self) -> str:
+        if not self.first:
+            return "no dates"
+        return f"{self.first} to {self.last}" + f", and {self.undated:,} undated" * bool(
+            self.undated
+        )
+
+
 class Record(Frozen):
     format: Literal[1] = 1
     name: str
@@ -58,6 +74,20 @@ class Record(Frozen):
     checks: tuple[Check, ...] = ()
     facts: dict[str, str] = {}  # noqa: RUF012
     dataset: Dataset | None = None
+    dates: dict[str, DateRange] = {}  # noqa: RUF012  By the digest of each split of reports.
+
+    @property
+    def source_splits(self) -> dict[tuple[str, str], Split]:
+        """An ensemble's splits, by source and name."""
+        return {
+            (source, name): split
+            for source, each in (self.dataset.sources if self.dataset else {}).items()
+            for name, split in (
+                ("training", each.train),
+                ("validation", each.validation),
+                ("test", each.test),
+            )
+        }
 
     @property
     def tested_on(self) -> list[Split]:

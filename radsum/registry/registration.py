@@ -11,6 +11,7 @@ from ..storage.digests import file_digests, json_digest
 from ..storage.workspace import MissingError
 from .aliases import realign_challenger
 from .artifacts import put_files, scratch_folder, write_pyfunc, write_text
+from .lineage.data import date_ranges
 from .lineage.graph import lineage_of
 from .lineage.views import card
 from .models import (
@@ -78,6 +79,8 @@ def log_model(
         facts=dict(facts or {}),
         dataset=dataset,
     )
+    dates = date_ranges(store.workspace, (*reports, *record.source_splits.values()))
+    record = record.model_copy(update={"dates": dates})
     patients = Patients(store.workspace)
     for split in (*record.trained_on, *record.tested_on):
         patients.index(split)

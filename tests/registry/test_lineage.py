@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 from datetime import timedelta, timezone
 
 import pytest
 from registry_kit import (
     MARKER,
     SETTINGS,
+    ensemble,
     judge,
     offer,
     part,
@@ -16,7 +18,7 @@ from registry_kit import (
 )
 from sites import marked_reports, write_reports
 
-from radsum.data.dataset import Split
+from radsum.data.dataset import Split, load_split
 from radsum.errors import RadsumError
 from radsum.promotion.decisions import promote
 from radsum.registry import models
@@ -57,6 +59,32 @@ def test_every_view_leads_from_the_ensemble_to_what_made_it(embedded, tmp_path, 
     for empty in ([""], ["--at", ""]):
         assert radsum("lineage", *empty).exception.exit_code == 2
     assert page.count("<path ") == 2
+
+
+def test_every_view_gives_each_sources_dates_and_count_by_split(embedded, tmp_path):
+    reports = list(marked_reports("narrative", 90))
+    dates = [*(f"2025-03-{1 + number % 28:02}" for number in range(80)), *[MARKER] * 10]
+    dated = [replace(report, date=date) for report, date in zip(reports, dates, strict=True)]
+    undated = [replace(report, date="") for report in marked_reports("structured", 60)]
+    paths = {"east": dated, "west": undated}
+    sources = {name: str(write_reports(tmp_path / f"{name}.jsonl", r)) for name, r in paths.items()}
+    run = start_run(RunSettings(data={"sources": sources}))
+    dataset = prepare_step(run)
+    ensemble(run, "w", [], dataset)
+    train = dataset.sources["east"].train
+    days = [each.date for each in load_split(embedded.workspace, train) if each.date != MARKER]
+    span = f"{min(days)} to {max(days)}, and {train.count - len(days)} undated"
+    embedded.workspace.delete(f"blobs/{train.digest}")  # As `gc` may.
+
+    radsum("lineage", 1, "--html", tmp_path / "page.html")
+    assert f"<td>{train.count} reports, {span}</td>" in (tmp_path / "page.html").read_text()
+    assert f"| east | training | {train.count} | {span} |" in radsum("lineage", 1, "--card").stdout
+    tree, as_json = radsum("lineage", 1).stdout, radsum("lineage", 1, "--json").stdout
+    assert f"east, training: {train.count} reports, {span}" in tree
+    assert f"west, test: {dataset.sources['west'].test.count} reports, no dates" in tree
+    rows = json.loads(as_json)["data"]
+    assert (rows[0]["dates"]["first"], sum(row["reports"] for row in rows)) == (min(days), 150)
+    assert MARKER not in as_json
 
 
 def test_it_tells_what_was_champion_at_a_time(embedded):

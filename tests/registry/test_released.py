@@ -105,6 +105,8 @@ def test_it_is_listed_audited_and_built_upon_and_keeps_its_exclusions(embedded, 
     assert "--force" in str(radsum("rollback", "--to", 2).exception)
     assert_champion_is(embedded, first)
     assert audit(embedded).unverified == []
+    splits = json.loads(radsum("lineage", "--json").stdout)["data"]
+    assert [bool(each["dates"]) for each in splits] == [True] * 3
 
     theirs = [Report("", "", patient_id=each) for each in expected["excluded"]]
     assert all(map(exclusion_filter(embedded), theirs))

@@ -1,12 +1,12 @@
 """What the gate reads: test reports, what a model trained on, and its kept outputs."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
 from typing import Any, Literal
 
-from ...data.dataset import Dataset, Split, load_split, report_fields
+from ...data.dataset import Dataset, Split, decode_report, load_split, report_fields
 from ...evaluation.assess import Benchmark
 from ...evaluation.decoding import Draft, decode
 from ...evaluation.overlap import Overlap, overlap
@@ -57,8 +57,19 @@ def only(dataset: Dataset, source: str) -> Dataset:
 
 
 def overlap_with_training(store: Store, model: ModelRef, reports: Sequence[Report]) -> Overlap:
-    splits = trained_on(store, model)
-    return overlap(reports, chain.from_iterable(load_split(store.workspace, s) for s in splits))
+    """With what the model or any of its ancestors trained on."""
+    return overlap(reports, _distinct_reports(store.workspace, trained_on(store, model)))
+
+
+def _distinct_reports(workspace: Workspace, splits: Sequence[Split]) -> Iterator[Report]:
+    """A report is in many weeks' splits. Counted each time, its twin would pass for a template."""
+    seen: set[int] = set()
+    for split in splits:
+        with workspace.open_blob(split.digest) as lines:
+            for line in lines:
+                if (mark := hash(line)) not in seen:
+                    seen.add(mark)
+                    yield decode_report(line)
 
 
 def keep_test_drafts(

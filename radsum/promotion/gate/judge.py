@@ -109,8 +109,8 @@ class Gate:
         return Check(
             name="not trained on test reports",
             passed=not leaked and not repeated,
-            detail=f"its parts trained on {leaked} of the test reports or their patients, and on "
-            f"twins of {twins} under other ids"
+            detail=f"its parts or their ancestors trained on {leaked} of the test reports or their "
+            f"patients, and on twins of {twins} under other ids"
             + ". Remove the export that repeats them"
             * repeated,
             numbers={"trained_on": leaked, "twins": twins},

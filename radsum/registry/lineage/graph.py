@@ -1,6 +1,5 @@
 """Where a model came from, and what was champion when."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal
 
@@ -13,6 +12,7 @@ from ..models import ancestors, record_of, version_of
 from ..records import Record
 from ..refs import ENSEMBLE, ModelRef
 from ..store import Store
+from .data import SplitSummary, split_summaries
 
 
 class Node(Version):
@@ -29,9 +29,7 @@ class Lineage(Frozen):
     ancestors: list[Node]  # Its parts and their parents, each once, the nearest first.
     evaluation: EvaluationSummary | None
     decisions: list[Entry]
-
-    def parents(self, node: Node) -> Iterator[Node]:
-        return (each for each in self.ancestors if each.ref in node.record.parents)
+    data: list[SplitSummary]  # Empty for a part.
 
 
 def lineage_of(store: Store, ref: ModelRef) -> Lineage:
@@ -46,6 +44,7 @@ def lineage_of(store: Store, ref: ModelRef) -> Lineage:
         ancestors=others,
         evaluation=evaluation_of(found[0]),
         decisions=decisions_on(ledger, ref),
+        data=split_summaries(store.workspace, model.record),
     )
 
 
