@@ -36,7 +36,7 @@ def run_locally(settings: RunSettings) -> RunResult:
     folder.mkdir()
     try:
         with _runner(settings, folder) as runner:
-            _follow(runner, folder)
+            notes = _follow(runner, folder)
     except (RadsumError, KeyboardInterrupt) as error:
         display.clear()
         if run := _output(folder, "start"):
@@ -47,6 +47,7 @@ def run_locally(settings: RunSettings) -> RunResult:
         retrain_reason=Dataset.model_validate(_output(folder, "prepare")).retrain_reason,
         evaluation=_output(folder, "evaluate"),
         outcome=_output(folder, "promote"),
+        notes=notes,
     )
 
 
@@ -78,9 +79,9 @@ def _runner(settings: RunSettings, folder: Path) -> Iterator[subprocess.Popen[by
             _stop(runner)
 
 
-def _follow(runner: subprocess.Popen[bytes], folder: Path) -> None:
-    """Stops at the first failure, where kfp would go on with the DAG's other branches."""
-    running = ""
+def _follow(runner: subprocess.Popen[bytes], folder: Path) -> tuple[str, ...]:
+    """Gives the steps' notes. It stops at the first failure, where kfp would go on."""
+    running, notes = "", []
     for event in _events(runner, folder / _EVENTS_FILE):
         if event.kind == "failed":
             kind = InputError if event.exit_code == InputError.exit_code else RadsumError
@@ -89,7 +90,10 @@ def _follow(runner: subprocess.Popen[bytes], folder: Path) -> None:
             break
         if event.kind in ("started", "ended"):
             running = event.text if event.kind == "started" else ""
-        display.show(event)
+        if event.kind == "note":
+            notes.append(event.text)
+        else:
+            display.show(event)
     if running:
         raise RadsumError(
             f"The step {running} was killed or crashed. If memory ran out, lower its batch_size "
@@ -97,6 +101,7 @@ def _follow(runner: subprocess.Popen[bytes], folder: Path) -> None:
         )
     if runner.returncode:
         raise RadsumError(f"The pipeline failed between steps. The log is {folder / _LOG_FILE}.")
+    return tuple(notes)
 
 
 def _events(runner: subprocess.Popen[bytes], path: Path) -> Iterator[Event]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from .report import Report
 if TYPE_CHECKING:
     from .registry.history import Version
     from .runs.result import RunResult
+    from .runs.settings import RunSettings
 
 __all__ = ["InputError", "Model", "RadsumError", "Report", "load", "run", "summarize", "versions"]
 
@@ -35,10 +36,26 @@ def run(
     `settings` has dotted keys, such as {"summarizer.epochs": 3}, and wins over the other
     arguments, which win over the config, which wins over the preset.
     """
+    from .pipelines.local import run_locally
+
+    with checked_settings(config, sources, tests, corpus, preset, settings, sample) as chosen:
+        return run_locally(chosen)
+
+
+@contextmanager
+def checked_settings(
+    config: StrPath | None,
+    sources: Mapping[str, StrPath] | None,
+    tests: Mapping[str, StrPath] | None,
+    corpus: Sequence[StrPath],
+    preset: str | None,
+    settings: Mapping[str, object] | None,
+    sample: bool,
+) -> Iterator["RunSettings"]:
+    """A run's settings, once its paths and base models are known to be there."""
     from .data.locations import STDIN
     from .data.preflight import input_paths, with_stdin_saved
     from .data.sample.reports import sample_sources
-    from .pipelines.local import run_locally
     from .registry.artifacts import scratch_folder
     from .runs.config import Layer, build_settings, config_layer, override_layer, preset_layer
     from .runs.preflight import check_run
@@ -68,7 +85,7 @@ def run(
             data = with_stdin_saved(chosen.data, cleanup.enter_context(scratch_folder()))
             chosen = chosen.model_copy(update={"data": data})
         check_run(chosen)
-        return run_locally(chosen)
+        yield chosen
 
 
 def load(model: str | int = CHAMPION) -> Model:

@@ -24,7 +24,7 @@ _BAR_WIDTH = 20
 
 
 class Event(Frozen):
-    kind: Literal["started", "ended", "progress", "message", "failed"]
+    kind: Literal["started", "ended", "progress", "message", "note", "failed"]
     text: str
     share: float = 0.0
     exit_code: int = 0
@@ -55,7 +55,7 @@ class Display:
             self._print(event.text)
         elif event.kind == "failed":
             self._print(f"Error: {event.text}")
-        elif event.kind == "message":
+        elif event.kind in ("message", "note"):
             self._print(f"  {event.text}" if self._step else event.text)
         elif sys.stderr.isatty():
             bar = ("#" * int(event.share * _BAR_WIDTH)).ljust(_BAR_WIDTH, "-")
@@ -93,6 +93,11 @@ def _emit(event: Event) -> None:
 
 def say(message: str) -> None:
     _emit(Event(kind="message", text=message))
+
+
+def note(message: str) -> None:
+    """A message that the run's summary repeats."""
+    _emit(Event(kind="note", text=message))
 
 
 def fail(error: RadsumError) -> None:

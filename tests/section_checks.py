@@ -33,9 +33,9 @@ def check_partition(text):
     cut = split_sections(text)
     assert "".join(each.gap + each.text for each in cut.statements) == cut.source.rstrip()
     assert all(len(each.text) < 350 for each in cut.statements if each.heading)
-    for place in ("findings", "impression", "addendum"):
-        placed = "".join(each.kept for each in cut.statements if each.place == place)
-        assert "".join(placed.split()) == "".join(cut.text(place).split())
+    for section in ("findings", "impression", "addendum"):
+        kept = "".join(each.kept for each in cut.statements if each.section == section)
+        assert "".join(kept.split()) == "".join(cut.text(section).split())
 
 
 def check_round_trip(seed):

@@ -91,10 +91,10 @@ def tiny_settings(folder):
     bart = {"base_model": str(tiny_bart(folder / "bart")), **quick}
     bert = {"base_model": str(tiny_bert(folder / "bert")), **quick}
     return {
-        "pretrain": bart,
+        "pretrain": {**bart, "enabled": True},
         "summarizer": {**bart, "epochs": 12, "further_epochs": 6},
         "reader": {**bert, "epochs": 1, "bundled_share": 0.25, "least_recall": 0.7},
-        "writer": {**bart, "epochs": 0.05},
+        "writer": {**bart, "epochs": 0.05, "least_lead": -1},
         "predictor": {**bert, "epochs": 3},
         "router": {**bert, "epochs": 3},
         "ensemble": {"decoding": {"beams": 4, "max_tokens": 32}},

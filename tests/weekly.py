@@ -40,11 +40,14 @@ class Hospital:
         return write_reports(self.folder / style / f"week{week:02}.jsonl", reports)
 
     def start(self, *sources, **settings):
+        return start_run(self.settings(*sources, **settings))
+
+    def settings(self, *sources, **settings):
         """A setting's name has __ for each dot."""
         data = {"sources": {name: str(self.folder / name) for name in sources}, "test_share": 0.2}
         layers = [Layer("tiny", self.config | {"data": data})]
         layers += [override_layer(key.replace("__", "."), v) for key, v in settings.items()]
-        return start_run(build_settings(layers))
+        return build_settings(layers)
 
     def retrain(self, *sources, **settings):
         run = self.start(*sources, **settings)

@@ -9,6 +9,7 @@ import click
 from .. import api
 from ..evaluation.results import HEADLINE, LABELS, SERVED
 from ..evaluation.summary import EvaluationSummary
+from ..progress import clock
 from ..registry.refs import Outcome
 from ..runs.presets import PRESETS
 from .output import json_option, print_json, print_table
@@ -16,6 +17,7 @@ from .pairs import parse_pairs, parse_sets
 
 if TYPE_CHECKING:
     from ..runs.result import RunResult
+    from ..runs.settings import RunSettings
 
 _BASELINES = {"nearest": "nearest training report", "constant": "commonest impression"}
 
@@ -28,6 +30,7 @@ _BASELINES = {"nearest": "nearest training report", "constant": "commonest impre
 @click.option("--preset", metavar="NAME", help=f"One of {', '.join(PRESETS)}.")
 @click.option("--set", "sets", multiple=True, metavar="KEY=VALUE", help="summarizer.epochs=3")
 @click.option("--sample", is_flag=True, help="Train on the bundled synthetic reports.")
+@click.option("--dry-run", is_flag=True, help="Say what would be trained or reused, and stop.")
 @json_option
 def run(
     config: str | None,
@@ -37,6 +40,7 @@ def run(
     preset: str | None,
     sets: Sequence[str],
     sample: bool,
+    dry_run: bool,
     as_json: bool,
 ) -> None:
     """Train the models, and promote them if they pass the gate.
@@ -45,19 +49,35 @@ def run(
     over the preset. --source, --test, --corpus and --set may be repeated.
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    result = api.run(
-        config,
-        sources=parse_pairs("--source", "NAME=PATH", source),
-        tests=parse_pairs("--test", "NAME=PATH", test),
-        corpus=corpus,
-        preset=preset,
-        settings=parse_sets(sets),
-        sample=sample,
-    )
+    sources = parse_pairs("--source", "NAME=PATH", source)
+    tests = parse_pairs("--test", "NAME=PATH", test)
+    arguments = config, sources, tests, corpus, preset, parse_sets(sets), sample
+    with api.checked_settings(*arguments) as settings:
+        (_plan if dry_run else _run)(settings, as_json)
+
+
+def _run(settings: "RunSettings", as_json: bool) -> None:
+    from ..pipelines.local import run_locally
+
+    (print_json if as_json else _print_result)(run_locally(settings))
+
+
+def _plan(settings: "RunSettings", as_json: bool) -> None:
+    from ..pipelines.dry_run import dry_run
+
+    plan = dry_run(settings)
     if as_json:
-        print_json(result)
+        print_json(plan)
+    elif not plan.steps:
+        click.echo(f"Nothing would be trained. {plan.retrain_reason}")
     else:
-        _print_result(result)
+        rows = [
+            [each.step, each.action, clock(each.seconds) if each.seconds else "", each.why]
+            for each in plan.steps
+        ]
+        title = f"What this run would do. {plan.retrain_reason}".strip()
+        print_table(title, ["Step", "Action", "Time", "Why"], rows)
+        click.echo(f"It would take roughly {max(1, round(plan.seconds / 60))} min on this machine.")
 
 
 def _print_result(result: "RunResult") -> None:
@@ -66,6 +86,8 @@ def _print_result(result: "RunResult") -> None:
         click.echo(f"Nothing was trained. {result.retrain_reason}")
         return
     outcome = result.outcome
+    if result.notes:
+        click.echo("\n".join(["Training", *(f"  {note}" for note in result.notes), ""]))
     _print_scores(result.evaluation, outcome.candidate.version)
     click.secho(f"Verdict: {outcome.decision}. {outcome.reason}", bold=True)
     for check in outcome.verdict.failures:

@@ -8,8 +8,11 @@ from pathlib import Path
 from ..registry.records import PACKAGE
 from ..storage.digests import file_digest, json_digest
 
-# These only store and report a step's work, so a change in them must not repeat a training.
-_BOOKKEEPING = ("radsum.registry", "radsum.storage", "radsum.runs.run", "radsum.progress")
+# These only store, report or choose a step's work, so a change in them must not repeat a training.
+_BOOKKEEPING = (
+    *("radsum.registry", "radsum.storage", "radsum.progress"),
+    *("radsum.runs.run", "radsum.runs.preview", "radsum.runs.warm_start"),
+)
 
 
 def code_digest(modules: Sequence[str]) -> str:

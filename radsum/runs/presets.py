@@ -39,6 +39,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "elirf-2023": {
         "pretrain": {
+            "enabled": True,
             "tasks": {"infilling": 1, "gap_sentences": 1, "permutation": 1, "next_segment": 1},
             "batch_size": 4096,
             "accumulation": 256,

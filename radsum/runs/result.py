@@ -12,3 +12,4 @@ class RunResult(Frozen):
     retrain_reason: str
     evaluation: EvaluationSummary | None
     outcome: Outcome | None
+    notes: tuple[str, ...] = ()  # How each part was trained, and what was skipped and why.

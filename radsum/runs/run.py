@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
@@ -33,23 +33,17 @@ from ..registry.tracking import PARENT_TAG, REUSED_TAG, TrackedRun
 from ..schema import Frozen
 from ..storage.workspace import MissingError
 from .identity import code_digest
+from .preview import DRY_RUN, Previewed, WorkNeeded, add_previewed
 from .settings import RunSettings
 
 R = TypeVar("R")
+NOTE_TAG = "radsum.note."
 
 
 class Run(Frozen):
     id: str
     settings: RunSettings
     preview: bool = False  # Its steps give what they finished before, and start no work.
-
-
-class WorkNeeded(Exception):  # noqa: N818
-    """Ends a preview at a step that has no finished result."""
-
-    def __init__(self, key: "StepKey") -> None:
-        super().__init__(key.name)
-        self.key = key
 
 
 def has_work(run: Run, step: Callable[[Run], object]) -> bool:
@@ -70,6 +64,19 @@ def start_run(settings: RunSettings, tags: Mapping[str, str] | None = None) -> R
     store.workspace.write(RUNNING + tracked.id, b"")
     tracked.log_json("settings.json", {"format": 1, **values})
     return Run(id=tracked.id, settings=settings)
+
+
+def skip_step(run: Run, step: str, why: str) -> None:
+    if run.preview:
+        add_previewed(Previewed(step, "skip", why))
+    else:
+        _note(run, step, f"skipped, because {why}")
+
+
+def _note(run: Run, step: str, text: str) -> None:
+    """Says how a step was done, or why it was not, in MLflow and in the run's summary."""
+    TrackedRun(Store.open(), run.id).set_tag(NOTE_TAG + step, text)
+    progress.note(f"{step}: {text}")
 
 
 def finish_run(run: Run, failure: str | None) -> None:
@@ -98,8 +105,20 @@ class StepKey:
     code: str
 
     @cached_property
+    def json_settings(self) -> dict[str, Any]:
+        return dict(to_jsonable_python(dict(self.settings)))
+
+    @cached_property
     def identity(self) -> str:
         return identity(self.name, self.settings, self.inputs, self.code)
+
+
+class _Untracked(TrackedRun):
+    def log_metrics(self, values: Mapping[str, float], step: int | None = None) -> None: ...
+
+    def log_file(self, path: Path) -> None: ...
+
+    def log_json(self, name: str, value: object) -> None: ...
 
 
 class Step:
@@ -163,7 +182,7 @@ class Step:
             step=self._key.name,
             identity=self.identity,
             seed=self._run.settings.seed,
-            settings=to_jsonable_python(dict(self._key.settings)),
+            settings=self._key.json_settings,
             inputs=dict(self._key.inputs),
             code=self._key.code,
             commit=records.commit(),
@@ -182,17 +201,23 @@ def run_step(
     result: type[R],
     work: Callable[[Step], R],
     reuse: bool = True,
+    why: str = "",
 ) -> R:
     """Do `work` in a nested run, unless a step with the same identity has finished before.
 
-    `code` names the modules whose source and imports decide the result.
+    `code` names the modules whose source and imports decide the result. `why` is noted if the
+    work is done.
     """
     store, adapter = Store.open(), TypeAdapter(result)
     key = StepKey(name, settings, inputs, code_digest(code))
     if run.preview:
         if reuse and (finished := _earlier(store, key.identity)[0]):
+            add_previewed(Previewed(name, "reuse", "nothing that it depends on has changed"))
             return adapter.validate_python(finished.result)
-        raise WorkNeeded(key)
+        if run.id == DRY_RUN and not reuse:  # The data must be read to know what is new.
+            with scratch_folder() as scratch:
+                return work(Step(run, key, _Untracked(store, run.id), scratch))
+        raise WorkNeeded(name, why)
     with progress.step(name) as status:
         mark_used(store.workspace, key.identity)
         finished, metrics = _earlier(store, key.identity) if reuse else (None, {})
@@ -206,6 +231,8 @@ def run_step(
                 tracked.log_metrics(metrics)
                 value = adapter.validate_python(finished.result)
             else:
+                if why:
+                    _note(run, name, why)
                 with scratch_folder() as scratch:
                     value = work(Step(run, key, tracked, scratch))
                 dumped = adapter.dump_python(value, mode="json")

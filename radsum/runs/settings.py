@@ -17,6 +17,7 @@ from ..training.settings import (
     SummarizerSettings,
     WriterSettings,
 )
+from ..training.warm_settings import WarmStartSettings
 
 
 class RunSettings(Frozen):
@@ -26,6 +27,7 @@ class RunSettings(Frozen):
     pretrain: PretrainSettings = PretrainSettings()
     search: SearchSettings = SearchSettings()
     summarizer: SummarizerSettings = SummarizerSettings()
+    warm_start: WarmStartSettings = WarmStartSettings()
     reader: ReaderSettings = ReaderSettings()
     writer: WriterSettings = WriterSettings()
     predictor: PredictorSettings = PredictorSettings()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -12,12 +13,16 @@ from ..inference.backends.settings import DecodingSettings
 from ..progress import Progress, say
 from ..registry.models import fetch
 from ..registry.refs import ModelRef
-from ..runs.fitting import checkpoint_key, fit, reports_in, sample_of
+from ..registry.store import Store
+from ..runs.fitting import checkpoint_key, fit
+from ..runs.parts import PartTraining, folder_of
+from ..runs.preview import describing
 from ..runs.run import Run, Step, run_step
+from ..runs.sampling import Sampler, reports_in, sample_of
 from ..training.search import Choice, Hopeless, Tried, best_choice
 from ..training.settings import SummarizerSettings
 from ..training.spec import MODEL_FOLDER
-from .train_summarizer import SummarizerPlan, train_summarizer
+from .train_summarizer import summarizer_part, train_summarizer
 
 
 class _PrunedError(Exception):
@@ -25,7 +30,7 @@ class _PrunedError(Exception):
 
 
 def search(run: Run, dataset: Dataset, pretrained: ModelRef | None) -> Run:
-    """The same run, with the best settings in place of the given ones."""
+    """The same run, with the best settings in index of the given ones."""
     space = run.settings.search
     if not space.enabled:
         return run
@@ -59,8 +64,10 @@ def _changed(run: Run, changes: Mapping[str, object]) -> Run:
 def _trial(
     run: Run, dataset: Dataset, start: ModelRef | None, number: int, hopeless: Hopeless
 ) -> Tried:
-    base = dataset.sources[dataset.base_source]
-    plan = SummarizerPlan(run.settings.summarizer, run.settings.seed, [base], start)
+    part, seed = summarizer_part(run, dataset, dataset.base_source, start), run.settings.seed
+    store = Store.open()
+    training = PartTraining(store, part, seed)
+    data = partial(part.data, Sampler(store.workspace, seed))
 
     def work(step: Step) -> Tried:
         losses: list[float] = []
@@ -69,12 +76,11 @@ def _trial(
             step.log_metrics(values, at)
             if "validation_loss" in values:
                 losses.append(values["validation_loss"])
-                epoch = at * run.settings.summarizer.batch_size // base.train.count - 1
-                if epoch == len(losses) - 1 and hopeless(epoch, losses[-1]):
+                if hopeless(len(losses) - 1, losses[-1]) and len(losses) < part.settings.epochs:
                     raise _PrunedError
 
         try:
-            fit(step, plan.lesson(step), record)
+            fit(step, data(), folder_of(step.store, training.start), seed, record)
             judge = _Judge(step, run, dataset, step.scratch / MODEL_FOLDER)
             score = judge.score(run.settings.ensemble.decoding)
             step.log_metrics({"harmonic_mean": score})
@@ -84,15 +90,16 @@ def _trial(
         step.workspace.delete(checkpoint_key(step))
         return Tried(losses=tuple(losses), score=score)
 
-    return run_step(
-        run,
-        f"search-trial-{number + 1}",
-        settings=plan.identity | _scoring_identity(run),
-        inputs=plan.inputs,
-        code=[__name__],
-        result=Tried,
-        work=work,
-    )
+    with describing(data):
+        return run_step(
+            run,
+            f"search-trial-{number + 1}",
+            settings=training.settings | _scoring_identity(run),
+            inputs=training.inputs,
+            code=[__name__],
+            result=Tried,
+            work=work,
+        )
 
 
 def _grid(run: Run, dataset: Dataset, summarizer: ModelRef) -> DecodingSettings:
@@ -107,9 +114,9 @@ def _grid(run: Run, dataset: Dataset, summarizer: ModelRef) -> DecodingSettings:
     def work(step: Step) -> DecodingSettings:
         judge = _Judge(step, run, dataset, fetch(step.store, summarizer))
         progress, scores = Progress("decoding setting", len(grid)), []
-        for place, decoding in enumerate(grid):
+        for index, decoding in enumerate(grid):
             scores.append(judge.score(decoding))
-            step.log_metrics({"harmonic_mean": scores[-1], **decoding.model_dump()}, place)
+            step.log_metrics({"harmonic_mean": scores[-1], **decoding.model_dump()}, index)
             progress.advance()
         return grid[scores.index(max(scores))]
 

@@ -8,11 +8,10 @@ from ..inference.backends.inputs import model_input
 from ..inference.clinical.observations import OBSERVATIONS, binary
 from ..registry.refs import ModelRef
 from ..report import Report
-from ..runs.fitting import MOST_VALIDATION_ROWS, reports_in, sample_of
+from ..runs.fitting import MOST_VALIDATION_ROWS, TrainingData
+from ..runs.parts import Part, train_part
 from ..runs.run import Run
-from ..runs.train_classifier import train_classifier
-from ..storage.digests import json_digest
-from ..storage.workspace import open_workspace
+from ..runs.sampling import Sampler, sample_of
 from ..training.spec import Classify
 
 Row = tuple[str, tuple[bool, ...]]
@@ -20,7 +19,8 @@ Row = tuple[str, tuple[bool, ...]]
 
 def train_predictor(run: Run, dataset: Dataset) -> ModelRef:
     settings, labeler = run.settings.predictor, load_labeler(run.settings.labeler)
-    workspace, sources = open_workspace(), list(dataset.sources.values())
+    train = [splits.train for splits in dataset.sources.values()]
+    held_out = [splits.validation for splits in dataset.sources.values()]
 
     def labelled(chosen: Iterable[Report]) -> list[Row]:
         reports = list(chosen)
@@ -30,21 +30,18 @@ def train_predictor(run: Run, dataset: Dataset) -> ModelRef:
             for report, found in zip(reports, labels, strict=True)
         ]
 
-    train = labelled(reports_in(workspace, [each.train for each in sources]))
-    held_out = [each.validation for each in sources]
-    validation = labelled(sample_of(workspace, held_out, MOST_VALIDATION_ROWS, run.settings.seed))
-    labels = json_digest([OBSERVATIONS, *(flags for _, flags in train + validation)])
-    weights = positive_weights(train, settings.rare_weight)
-    return train_classifier(
-        run,
-        "predictor",
-        Classify(settings=settings, classes=len(OBSERVATIONS), positive_weights=weights),
-        sources,
-        module=__name__,
-        train=train,
-        validation=validation,
-        labelling={"labeler": labeler.name, "labels": labels},
+    def data(sampler: Sampler) -> TrainingData:
+        rows = labelled(sampler.reports(train))
+        weights = positive_weights(rows, settings.rare_weight)
+        tested = sample_of(sampler.workspace, held_out, MOST_VALIDATION_ROWS, run.settings.seed)
+        objective = Classify(settings=settings, classes=len(OBSERVATIONS), positive_weights=weights)
+        return TrainingData(objective, rows, labelled(tested))
+
+    facts = {"labeler": labeler.name, "sources": ", ".join(sorted(dataset.sources))}
+    part = Part(
+        "predictor", __name__, settings, data, train=train, validation=held_out, facts=facts
     )
+    return train_part(run, part, dataset)
 
 
 def positive_weights(rows: Sequence[Row], power: float) -> tuple[float, ...]:

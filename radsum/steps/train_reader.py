@@ -9,11 +9,11 @@ from random import Random
 from ..data.dataset import Dataset
 from ..inference.read import HEADS, Reader
 from ..registry.refs import Check, ModelRef
-from ..runs.fitting import sample_of
+from ..runs.fitting import TrainingData
+from ..runs.parts import Part, train_part
 from ..runs.run import Run
-from ..runs.train_classifier import train_classifier
+from ..runs.sampling import Sampler
 from ..storage.digests import json_digest
-from ..storage.workspace import open_workspace
 from ..training.examples.augment import augmented
 from ..training.examples.load import Example, bundled_examples, team_examples
 from ..training.examples.targets import Row, example_rows, source_rows
@@ -27,7 +27,8 @@ _TEAM_REPEATS = 5  # So that a few of a team's examples count among thousands.
 
 def train_reader(run: Run, dataset: Dataset) -> ModelRef:
     settings, seed = run.settings.reader, run.settings.seed
-    sources = list(dataset.sources.values()) if settings.sentences_per_source else []
+    sources = sorted(dataset.sources) if settings.sentences_per_source else []
+    train = [dataset.sources[name].train for name in sources]
     bundled, held_out = bundled_examples()
     own = team_examples(settings.examples)
 
@@ -43,23 +44,30 @@ def train_reader(run: Run, dataset: Dataset) -> ModelRef:
         fit_ngrams(examples(), trained)
         return _checks(settings, held_out, trained)
 
-    def rows() -> Iterator[Row]:
-        yield from example_rows(examples(), _UNHINTED)
-        for splits in sources:
-            reports = sample_of(open_workspace(), [splits.train], _MOST_REPORTS, seed)
+    def rows(sampler: Sampler) -> Iterator[Row]:
+        known = examples()
+        if sampler.replayed < 1:
+            known = Random(sampler.seed).sample(known, ceil(len(known) * sampler.replayed))
+        yield from example_rows(known, _UNHINTED)
+        for split in train:
+            reports = sampler.reports([split], _MOST_REPORTS)
             yield from source_rows(reports, settings.sentences_per_source, seed)
 
-    return train_classifier(
-        run,
+    objective = Classify(settings=settings, classes=len(HEADS), positive_weights=(1,) * len(HEADS))
+    facts = {
+        "examples": json_digest([(each.sentence, each.label) for each in own]),
+        "sources": ", ".join(sources),
+    }
+    part = Part(
         "reader",
-        Classify(settings=settings, classes=len(HEADS), positive_weights=(1,) * len(HEADS)),
-        sources,
-        module=__name__,
-        train=rows(),
-        validation=example_rows(held_out),
-        labelling={"examples": json_digest([(each.sentence, each.label) for each in own])},
+        __name__,
+        settings,
+        lambda sampler: TrainingData(objective, rows(sampler), example_rows(held_out)),
+        train=train,
+        facts=facts,
         complete=complete,
     )
+    return train_part(run, part, dataset)
 
 
 def _checks(settings: ReaderSettings, held_out: Sequence[Example], trained: Path) -> list[Check]:

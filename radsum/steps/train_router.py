@@ -1,14 +1,15 @@
 """Trains the model that tells which source a report is from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from ..data.dataset import Dataset, Split
+from ..data.dataset import Dataset
 from ..inference.backends.inputs import model_input
 from ..registry.refs import ModelRef
-from ..runs.fitting import MOST_VALIDATION_ROWS, sample_of
+from ..report import Report
+from ..runs.fitting import MOST_VALIDATION_ROWS, TrainingData
+from ..runs.parts import Part, train_part
 from ..runs.run import Run
-from ..runs.train_classifier import train_classifier
-from ..storage.workspace import open_workspace
+from ..runs.sampling import Sampler, sample_of
 from ..training.spec import Classify
 
 
@@ -20,25 +21,25 @@ def train_router(run: Run, dataset: Dataset) -> ModelRef | None:
     classes = router_classes(dataset)
     if len(classes) == 1:
         return None
-    settings, workspace = run.settings.router, open_workspace()
-    sources = [dataset.sources[name] for name in classes]
+    settings, seed = run.settings.router, run.settings.seed
+    train = [dataset.sources[name].train for name in classes]
+    held_out = [dataset.sources[name].validation for name in classes]
 
-    def rows(splits: Sequence[Split], most: int) -> Iterator[tuple[str, int]]:
-        for label, split in enumerate(splits):
-            for place, report in enumerate(sample_of(workspace, [split], most, run.settings.seed)):
-                # Callers may send findings alone, so the route can't rest on the background.
-                background = report.background if place % 2 else ""
-                yield model_input(report.findings, background), label
+    def data(sampler: Sampler) -> TrainingData:
+        most = MOST_VALIDATION_ROWS // len(classes)
+        return TrainingData(
+            Classify(settings=settings, classes=len(classes)),
+            _rows(sampler.reports([each], settings.reports_per_source) for each in train),
+            _rows(sample_of(sampler.workspace, [each], most, seed) for each in held_out),
+        )
 
-    return train_classifier(
-        run,
-        "router",
-        Classify(settings=settings, classes=len(classes)),
-        sources,
-        module=__name__,
-        train=rows([each.train for each in sources], settings.reports_per_source),
-        validation=rows(
-            [each.validation for each in sources], MOST_VALIDATION_ROWS // len(classes)
-        ),
-        labelling={"classes": ", ".join(classes)},
-    )
+    facts = {"classes": ", ".join(classes)}
+    part = Part("router", __name__, settings, data, train=train, validation=held_out, facts=facts)
+    return train_part(run, part, dataset)
+
+
+def _rows(by_class: Iterable[Iterable[Report]]) -> Iterator[tuple[str, int]]:
+    for label, reports in enumerate(by_class):
+        for index, report in enumerate(reports):
+            # Callers may send findings alone, so the route can't rest on the background.
+            yield model_input(report.findings, report.background if index % 2 else ""), label

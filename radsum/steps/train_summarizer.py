@@ -1,21 +1,17 @@
 """Fine-tunes one summarizer: the base, a further source's, or the one for unknown sources."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from ..data.dataset import Dataset, SourceSplits, Split
 from ..data.drafted import weighted
-from ..registry.models import fetch
+from ..inference.backends.inputs import model_input, tidy
 from ..registry.refs import ModelRef
-from ..report import UNKNOWN_SOURCE
-from ..runs.fitting import (
-    MOST_VALIDATION_ROWS,
-    Lesson,
-    fit_part,
-    sample_of,
-    split_digests,
-)
-from ..runs.run import Run, Step, run_step
-from ..training.base_model import find_base_model
+from ..report import UNKNOWN_SOURCE, Report
+from ..runs.fitting import MOST_VALIDATION_ROWS, TrainingData
+from ..runs.parts import Part, train_part
+from ..runs.run import Run
+from ..runs.sampling import Sampler, count_of, sample_of
 from ..training.settings import SummarizerSettings
 from ..training.spec import Summarize
 
@@ -33,76 +29,49 @@ def fitted_splits(splits: SourceSplits, settings: SummarizerSettings) -> list[Sp
     return [splits.train, splits.validation, splits.test][:count]
 
 
-class SummarizerPlan:
-    """One fine-tuning: what identifies it, and what it reads. Sources are mixed equally."""
-
-    def __init__(
-        self,
-        settings: SummarizerSettings,
-        seed: int,
-        sources: Sequence[SourceSplits],
-        start: ModelRef | None,
-    ) -> None:
-        self._settings, self._seed = settings, seed
-        self._groups = [fitted_splits(splits, settings) for splits in sources]
-        self._held_out = [splits.validation for splits in sources if settings.fit_on == "train"]
-        self._start = start or find_base_model(settings.base_model, settings.revision)
-        self.train = [split for group in self._groups for split in group]
-        self.identity = {**settings.learning("further_epochs"), "seed": seed}
-        self.inputs = split_digests("train", self.train) | split_digests("held_out", self._held_out)
-        self.facts: dict[str, str] = {}
-        if isinstance(self._start, ModelRef):
-            self.inputs["start"] = self._start.digest
-        else:
-            self.inputs["base_model_revision"] = revision = self._start.revision
-            self.facts = {"base_model": settings.base_model, "base_model_revision": revision}
-
-    def lesson(self, step: Step) -> Lesson:
-        start = self._start
-        held_out = [[split] for split in self._held_out]
-        return Lesson(
-            Summarize(settings=self._settings),
-            start=fetch(step.store, start) if isinstance(start, ModelRef) else start.folder,
-            seed=self._seed,
-            train=self._rows(step, self._groups),
-            validation=self._rows(step, held_out, MOST_VALIDATION_ROWS // len(self._groups)),
-        )
-
-    def _rows(
-        self, step: Step, groups: Sequence[Sequence[Split]], *limits: int
-    ) -> Iterator[tuple[str, str]]:
-        from ..inference.backends.inputs import model_input, tidy
-
-        sizes = [sum(split.count for split in group) for group in groups]
-        for group in groups:
-            sample = sample_of(step.workspace, group, min([*sizes, *limits]), self._seed)
-            for report in weighted(sample):
-                background = report.background if self._settings.use_background else ""
-                yield model_input(report.findings, background), tidy(report.impression)
-
-
 def train_summarizer(run: Run, dataset: Dataset, source: str, start: ModelRef | None) -> ModelRef:
-    settings = run.settings.summarizer
-    if source != dataset.base_source:
-        settings = settings.model_copy(update={"epochs": settings.further_epochs})
-    plan = SummarizerPlan(settings, run.settings.seed, sources_behind(dataset, source), start)
+    return train_part(run, summarizer_part(run, dataset, source, start), dataset)
 
-    def work(step: Step) -> ModelRef:
-        return fit_part(
-            step,
-            summarizer_name(source),
-            plan.lesson(step),
-            trained_on=plan.train,
-            facts={**plan.facts, "source": source},
-            parent=start,
+
+def summarizer_part(run: Run, dataset: Dataset, source: str, start: ModelRef | None) -> Part:
+    """The summarizer for unknown sources learns from an equal number of each source's reports."""
+    given, sources = run.settings.summarizer, sources_behind(dataset, source)
+    epochs = given.epochs if source == dataset.base_source else given.further_epochs
+    settings = given.model_copy(update={"epochs": epochs, "further_epochs": epochs})
+    groups = [fitted_splits(splits, settings) for splits in sources]
+    held_out = [splits.validation for splits in sources if settings.fit_on == "train"]
+
+    def pairs(samples: Sequence[Iterable[Report]]) -> Iterator[tuple[str, str]]:
+        for report in weighted(chain(*samples)):
+            background = report.background if settings.use_background else ""
+            yield model_input(report.findings, background), tidy(report.impression)
+
+    def data(sampler: Sampler) -> TrainingData:
+        most = min(map(count_of, groups))
+        most_held = min([MOST_VALIDATION_ROWS // len(groups), *(each.count for each in held_out)])
+        seed = run.settings.seed
+        return TrainingData(
+            Summarize(settings=settings),
+            pairs([_distinct(sampler.reports(group, most)) for group in groups]),
+            pairs([sample_of(sampler.workspace, [each], most_held, seed) for each in held_out]),
         )
 
-    return run_step(
-        run,
+    return Part(
         f"summarizer-{source}",
-        settings=plan.identity,
-        inputs=plan.inputs,
-        code=[__name__],
-        result=ModelRef,
-        work=work,
+        __name__,
+        settings,
+        data,
+        upstream=start,
+        train=list(chain(*groups)),
+        validation=held_out,
+        facts={"source": source},
     )
+
+
+def _distinct(reports: Iterable[Report]) -> Iterator[Report]:
+    """A template that was signed a hundred times is learned from one copy."""
+    seen = set()
+    for report in reports:
+        if (key := hash((report.findings, report.impression, report.draft))) not in seen:
+            seen.add(key)
+            yield report

@@ -1,43 +1,64 @@
 """Trains the model that rewrites one sentence of the findings as a short line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import mean
 
+from ..evaluation.metrics.rouge import rouge
 from ..inference.backends.inputs import tidy
-from ..registry.refs import ModelRef
-from ..runs.fitting import Lesson, fit_part
-from ..runs.run import Run, Step, run_step
+from ..registry.refs import Check, ModelRef
+from ..runs.fitting import TrainingData
+from ..runs.parts import Part, train_part
+from ..runs.run import Run
 from ..storage.digests import json_digest
-from ..training.base_model import find_base_model
 from ..training.examples.load import Example, bundled_examples, team_examples
+from ..training.settings import WriterSettings
 from ..training.spec import Summarize
 
-WRITER = "radsum-writer"
+Pairs = Sequence[tuple[str, str]]
 
 
-def line_pairs(examples: Iterable[Example]) -> list[tuple[str, str]]:
+def line_pairs(examples: Iterable[Example]) -> Pairs:
     return [(tidy(each.sentence), each.line) for each in examples if each.line]
 
 
 def train_writer(run: Run) -> ModelRef:
     """It sees no report, so new reports never repeat this step."""
-    settings, seed = run.settings.writer, run.settings.seed
-    base = find_base_model(settings.base_model, settings.revision)
+    settings = run.settings.writer
     bundled, held_out = bundled_examples()
     pairs = line_pairs([*bundled, *team_examples(run.settings.reader.examples)])
-
-    def work(step: Step) -> ModelRef:
-        lesson = Lesson(
-            Summarize(settings=settings), base.folder, seed, pairs, line_pairs(held_out)
-        )
-        facts = {"base_model": settings.base_model, "base_model_revision": base.revision}
-        return fit_part(step, WRITER, lesson, trained_on=[], facts=facts)
-
-    return run_step(
-        run,
+    tested = line_pairs(held_out)
+    part = Part(
         "writer",
-        settings={**settings.learning(), "seed": seed},
-        inputs={"base_model_revision": base.revision, "examples": json_digest(pairs)},
-        code=[__name__],
-        result=ModelRef,
-        work=work,
+        __name__,
+        settings,
+        lambda sampler: TrainingData(Summarize(settings=settings), pairs, tested),
+        facts={"examples": json_digest(pairs)},
+        complete=lambda trained: [_check(settings, pairs, tested, trained)],
+    )
+    return train_part(run, part)
+
+
+def _check(settings: WriterSettings, pairs: Pairs, tested: Pairs, trained: Path) -> Check:
+    """An untrained model copies its input, which is what drafting does without a writer."""
+    from ..inference.backends.generator import load_generator
+    from ..inference.backends.settings import DecodingSettings
+    from ..training.export.models import export_writer
+
+    folder = trained.with_name("export")
+    export_writer(trained, folder, pairs, settings.input_tokens)
+    sentences, lines = zip(*tested, strict=True)
+    decoded = load_generator(folder).decode(sentences, DecodingSettings(beams=1))
+    written, quoted = (
+        mean(rouge(line, text)[-1] for line, text in zip(lines, texts, strict=True))
+        for texts in ([beams[0].text for beams in decoded], sentences)
+    )
+    passed = written - quoted >= settings.least_lead
+    return Check(
+        name="writes held-out lines",
+        passed=passed,
+        detail=f"ROUGE-L is {written:.3f} on {len(tested)} held-out sentences, against "
+        f"{quoted:.3f} for quoting them, and writer.least_lead is {settings.least_lead:g}."
+        f"{'' if passed else ' Train it for more epochs.'}",
+        numbers={"written": written, "quoted": quoted, "least_lead": settings.least_lead},
     )

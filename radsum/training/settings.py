@@ -34,7 +34,9 @@ class TaskMix(Frozen):
 
 
 class PretrainSettings(TrainingSettings):
-    enabled: bool = True
+    enabled: bool | Literal["auto"] = Field(
+        "auto", description="auto pretrains where there is a corpus, or 10,000 reports."
+    )
     refresh: bool = Field(False, description="Pretrain again on today's reports.")
     nodes: PositiveInt = Field(1, description="Above 1, a cluster trains on that many pods.")
     base_model: str = BART_BASE
@@ -52,6 +54,9 @@ class PretrainSettings(TrainingSettings):
         if not 0 < self.gap_share[0] <= self.gap_share[1] < 1:
             raise ValueError("gap_share must be two rising shares between 0 and 1")
         return self
+
+    def learning(self, *unused: str) -> dict[str, object]:
+        return super().learning("enabled", "refresh", *unused)
 
 
 class Seq2SeqSettings(TrainingSettings):
@@ -73,6 +78,9 @@ class WriterSettings(Seq2SeqSettings):
     base_model: str = BART_BASE
     epochs: PositiveFloat = 2
     batch_size: PositiveInt = 32
+    least_lead: float = Field(
+        0.05, ge=-1, le=1, description="In ROUGE-L on held-out lines, over quoting the sentence."
+    )
 
 
 class ClassifierSettings(TrainingSettings):

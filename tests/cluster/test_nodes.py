@@ -22,7 +22,7 @@ from torch.testing import assert_close
 from radsum.errors import RadsumError
 from radsum.pipelines.kubeflow.compile import compile_pipeline
 from radsum.runs.cluster_settings import ClusterSettings
-from radsum.runs.fitting import Lesson, fit
+from radsum.runs.fitting import TrainingData, fit
 from radsum.runs.settings import RunSettings
 from radsum.storage.workspace import open_workspace
 from radsum.training.settings import PretrainSettings
@@ -120,8 +120,10 @@ def attempt(kubernetes, start, tmp_path_factory, monkeypatch):
             log_metrics=lambda values: None,
         )
         rows = [list(pair) for pair in PAIRS]
-        lesson = Lesson(Denoise(settings=PRETRAIN), start, 0, rows[:-8], rows[-8:])
-        return fit(step, lesson, record), load_file(step.scratch / "model/model.safetensors")
+        data = TrainingData(Denoise(settings=PRETRAIN), rows[:-8], rows[-8:])
+        return fit(step, data, start, 0, record), load_file(
+            step.scratch / "model/model.safetensors"
+        )
 
     return run
 

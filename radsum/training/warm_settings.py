@@ -1,0 +1,13 @@
+"""How a part goes on from the champion's."""
+
+from pydantic import Field, NonNegativeFloat, PositiveInt
+
+from ..schema import Frozen
+
+
+class WarmStartSettings(Frozen):
+    enabled: bool = Field(True, description="Start from the champion's parts where that is safe.")
+    replay: NonNegativeFloat = Field(1, description="Earlier reports read for each new one.")
+    epoch_share: float = Field(0.67, gt=0, le=1, description="Of the part's own epochs.")
+    rate_share: float = Field(0.3, gt=0, le=1, description="Of the part's own learning rate.")
+    most_in_a_row: PositiveInt = Field(12, description="After that many, a part is trained afresh.")
