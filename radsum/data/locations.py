@@ -122,7 +122,7 @@ def _list_local(path: str) -> list[InputFile]:
         for name in names
     )
     files: list[InputFile] = []
-    for name in sorted(filter(may_hold_reports, names), key=_name_order):
+    for name in sorted(filter(may_hold_reports, names), key=name_order):
         if (file := root / name).is_file():
             shown = member_place(path, name, len(files) + 1)
             opener = partial(_open, file, shown)
@@ -130,7 +130,7 @@ def _list_local(path: str) -> list[InputFile]:
     return files
 
 
-def _name_order(name: str) -> str:
+def name_order(name: str) -> str:
     """Sorts week9 before week10, since a later file's report replaces an earlier one's."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
 
@@ -170,7 +170,7 @@ def _list_s3(path: str) -> list[InputFile]:
         return [file(k, k.rpartition("/")[2], f"s3://{bucket}/{k}", False) for k in named]
     folder = f"{key.rstrip('/')}/".lstrip("/")
     names = (found.removeprefix(folder) for found in objects if found.startswith(folder))
-    kept = sorted((name for name in names if name and may_hold_reports(name)), key=_name_order)
+    kept = sorted((name for name in names if name and may_hold_reports(name)), key=name_order)
     return [
         file(folder + name, name, member_place(path, name, number), True)
         for number, name in enumerate(kept, 1)

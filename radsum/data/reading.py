@@ -84,29 +84,29 @@ class Reading:
             self._unknown[key if is_shown else _OTHERS] += 1
         for each in (statement for cut in cuts for statement in cut.statements):
             if each.heading and (each.heading.role != "subheading" or ":" in each.text):
-                self._note_heading(heading_key(each.heading.label), each.place, report)
+                self._note_heading(heading_key(each.heading.label), each.section, report)
             elif not each.heading:
-                self._left_out += len(each.text) - len(each.kept) * (each.place != "left out")
+                self._left_out += len(each.text) - len(each.kept) * (each.section != "left out")
 
-    def _note_heading(self, key: str, place: str, report: Report) -> None:
+    def _note_heading(self, key: str, section: str, report: Report) -> None:
         if key not in self._patients and len(self._patients) >= _MOST_KEPT:
             key = _OTHERS
-        self._headings[key, place] += 1
+        self._headings[key, section] += 1
         if len(patients := self._patients[key]) < _LEAST_PATIENTS:
             patients.add(report.patient_id or report.id)
 
     def understanding(self) -> Understanding:
         uses: Counter[tuple[str, str]] = Counter()
-        for (key, place), count in self._headings.items():
+        for (key, section), count in self._headings.items():
             is_common = len(self._patients[key]) >= _LEAST_PATIENTS
             is_shown = is_common or is_usual(key) or key in self.style.named
-            uses[key if is_shown else _OTHERS, place] += count
+            uses[key if is_shown else _OTHERS, section] += count
         return Understanding(
             columns={name: field for name, field in self._columns.items() if field},
             ignored_columns=tuple(name for name, field in self._columns.items() if not field),
             headings=tuple(
-                HeadingUse(heading=key, section=place, count=count)
-                for (key, place), count in uses.most_common()
+                HeadingUse(heading=key, section=section, count=count)
+                for (key, section), count in uses.most_common()
             ),
             unknown_statuses=dict(self._unknown.most_common()),
             passed_over=dict(self._passed_over.most_common()),

@@ -60,3 +60,9 @@ def test_xml_entities_are_refused(tmp_path):
     xml = openi(REPORTS[0]).replace("?>", declared).replace("XXXX", "&e;")
     with pytest.raises(InputError, match="entities"):
         list(read_reports(write(tmp_path / "a.xml", xml)))
+
+
+def test_a_zips_members_are_read_in_the_order_of_a_folders_files(tmp_path):
+    weeks = {f"week{n}.jsonl": f'{{"id": "{n}", "findings": "Clear."}}'.encode() for n in (10, 9)}
+    (tmp_path / "weeks.zip").write_bytes(zipped(weeks))
+    assert [each.id for each in read_reports(str(tmp_path / "weeks.zip"))] == ["9", "10"]

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from typing import IO, Any
 
 from ..limits import MAX_DOCUMENT_BYTES, MAX_EXPANSION, MAX_FILE_BYTES, MAX_NESTING, FileError
-from ..locations import InputFile, may_hold_reports, member_place, spool
+from ..locations import InputFile, may_hold_reports, member_place, name_order, spool
 
 HEAD_BYTES = 1 << 16
 _DAMAGED = (
@@ -121,8 +121,9 @@ def _unzip(entry: Entry, budget: _Budget) -> Iterator[Entry]:
             stream.seek(0)
             yield replace(entry, name=entry.name.removesuffix(suffix) + suffix, stream=stream)
             return
-        members = (each for each in archive.infolist() if may_hold_reports(each.filename))
-        for number, member in enumerate(sorted(members, key=lambda each: each.filename), 1):
+        members = [each for each in archive.infolist() if may_hold_reports(each.filename)]
+        members.sort(key=lambda each: name_order(each.filename))
+        for number, member in enumerate(members, 1):
             shown = member_place(entry.shown, member.filename, number)
             try:
                 opened = archive.open(member)

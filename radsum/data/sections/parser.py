@@ -38,7 +38,7 @@ class Sections:
     statements: Sequence[Statement]
 
     def text(self, section: Section) -> str:
-        assigned = (each for each in self.statements if each.place == section)
+        assigned = (each for each in self.statements if each.section == section)
         return " ".join(_joined(assigned).split()) if section == "background" else _joined(assigned)
 
     @property
@@ -89,7 +89,7 @@ def split_sections(
     if closing and _concludes(closing, statements, style):
         for each in closing:
             # This impression is only inferred, so drafting still reads it.
-            each.place, each.may_be_finding = "impression", True
+            each.section, each.may_be_finding = "impression", True
         if closing[0].heading:
             closing[0].kept = ""
     return Sections(text, statements)
@@ -97,9 +97,9 @@ def split_sections(
 
 def closing_part(statements: Sequence[Statement]) -> list[Statement]:
     """If there is no impression, returns the findings from the last heading or "In summary"."""
-    if any(each.place == "impression" for each in statements):
+    if any(each.section == "impression" for each in statements):
         return []
-    findings = [each for each in statements if each.place == "findings"]
+    findings = [each for each in statements if each.section == "findings"]
     starts = (
         index for index, each in enumerate(findings) if each.heading or _SUMS_UP.match(each.text)
     )
@@ -120,7 +120,7 @@ def _concludes(
         return False
     if _COMMENT.intersection(key.split()):
         return True
-    above = [each for each in statements if each.place == "findings" and each.end <= first.start]
+    above = [each for each in statements if each.section == "findings" and each.end <= first.start]
     if names_modality(key):  # "Chest CT shows:", unless it is one study of several.
         has_verb = _SHOWS.search(key) is not None
         return has_verb and not any(each.heading and _SHOWS.search(each.text) for each in above)

@@ -18,7 +18,7 @@ def learn_style(texts: Iterable[str], style: HouseStyle) -> HouseStyle:
         statements = split_sections(text, style=style, has_impression=True).statements
         last = closing_part(statements)[:1]
         for each in statements:
-            if each.heading and each.place == "findings":
+            if each.heading and each.section == "findings":
                 (as_last if each in last else as_other)[heading_key(each.heading.label)] += 1
     concludes = {
         key: as_last[key] > 4 * as_other[key]

@@ -27,7 +27,7 @@ class Statement:
     gap: str  # The leading white space.
     text: str
     heading: Heading | None = None
-    place: Section = "left out"
+    section: Section = "left out"
     kept: str = ""  # The text that goes into the section, without names or boilerplate.
     may_be_finding: bool = False  # It is not in the findings, but drafting should read it.
 
@@ -45,7 +45,7 @@ class Statement:
 
     def assign(self, section: Section, kept: str | None = None) -> None:
         self.kept = self.text if kept is None else kept
-        self.place = section
+        self.section = section
 
 
 def split_statements(text: str, headings: Sequence[Heading]) -> list[Statement]:
