@@ -20,30 +20,37 @@ from radsum.inference.backends.runtime import cores
 from radsum.progress import say
 from radsum.storage.workspace import home_path
 
-from .workload import STOCK_EPOCHS, Timing, Workload
+from .workload import STOCK_EPOCHS, Timing, Workload, reports
 
 
 class Case(NamedTuple):
     unit: str
     ours: str
-    stock: str
+    peer: str
     target: float
+    needs_model: bool = False
 
 
 CASES = {
-    "fine-tuning": Case("reports/s", "fine_tune", "fine_tune", 3),
-    "pretraining": Case("tokens/s", "pretrain_short", "pretrain_short", 3),
-    "pretraining-long": Case("tokens/s", "pretrain_long", "pretrain_long", 3),
-    "predictor": Case("reports/s", "train_predictor", "train_predictor", 2),
-    "dag": Case("runs/hour", "run_dag", "fine_tune", 1),
-    "ensemble-generate": Case("reports/s", "summarize", "summarize_by_generate", 12),
-    "ensemble-ctranslate2": Case("reports/s", "summarize", "summarize_by_ctranslate2", 1.5),
-    "rouge": Case("pairs/s", "score_rouge", "score_rouge", 5),
+    "fine-tuning": Case("reports/s", "fine_tune", "stock.fine_tune", 3),
+    "pretraining": Case("tokens/s", "pretrain_short", "stock.pretrain_short", 3),
+    "pretraining-long": Case("tokens/s", "pretrain_long", "stock.pretrain_long", 3),
+    "predictor": Case("reports/s", "train_predictor", "stock.train_predictor", 2),
+    "busy": Case("reports/s", "fine_tune_beside_busy", "ours.fine_tune", 1 / 2.2),
+    "dag": Case("runs/hour", "run_dag", "stock.fine_tune", 4),
+    "rerun": Case("runs/hour", "rerun_dag", "", 1, True),  # Its peer is the allowed time.
+    "drafting": Case("reports/s", "summarize", "stock.summarize_by_generate", 15, True),
+    "ctranslate2": Case("reports/s", "summarize", "stock.summarize_by_ctranslate2", 1.5, True),
+    "rouge": Case("pairs/s", "score_rouge", "stock.score_rouge", 5),
 }
+RERUN_SECONDS = 10
+_LONGEST_REPEATED_SECONDS = 300
 
 
 def _measure_here(side: str, name: str, work: Workload) -> tuple[Timing, float]:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # The trainer prints its log.
+    if side == "stock":  # It runs with OpenMP's own default, which importing radsum has changed.
+        os.environ.pop("GOMP_SPINCOUNT")
     timing = getattr(import_module(f"{__package__}.{side}"), name)(work)
     peak = max(
         resource.getrusage(who).ru_maxrss
@@ -53,23 +60,33 @@ def _measure_here(side: str, name: str, work: Workload) -> tuple[Timing, float]:
 
 
 @cache
-def measure(side: str, name: str, work: Workload) -> tuple[Timing, float]:
-    """Also the largest process's peak of main memory, in GiB."""
-    say(f"Timing {side}.{name}")
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        return fresh.submit(import_module(__spec__.name)._measure_here, side, name, work).result()
+def measure(function: str, work: Workload, runs: int = 1) -> tuple[Timing, float]:
+    """The middle run, and its largest process's peak of main memory in GiB."""
+    found: list[tuple[Timing, float]] = []
+    here = import_module(__spec__.name)._measure_here
+    while len(found) < runs and not (found and found[0][0].seconds > _LONGEST_REPEATED_SECONDS):
+        say(f"Timing {function}")
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            found.append(fresh.submit(here, *function.split("."), work).result())
+        say(f"{function}: {found[-1][0].amount:g} in {found[-1][0].seconds:.2f} s")
+    return sorted(found, key=lambda each: each[0].seconds)[len(found) // 2]
 
 
-def compare(name: str, work: Workload) -> dict[str, Any]:
+def compare(name: str, work: Workload, runs: int) -> dict[str, Any]:
     case = CASES[name]
-    if case.ours == "summarize" and not (home_path() / "mlflow.db").exists():
-        measure("ours", "run_dag", work)  # Trains the model.
-    ours, our_peak = measure("ours", case.ours, work)
-    stock, stock_peak = measure("stock", case.stock, work)
-    limit, _ = measure("ours", "multiply", work)
-    our_rate, stock_rate = ours.amount / ours.seconds, stock.amount / stock.seconds
+    if case.needs_model and not (home_path() / "mlflow.db").exists():
+        measure("ours.run_dag", work, 1)
+    # A second run of the DAG would reuse the first one's steps.
+    ours, our_peak = measure(f"ours.{case.ours}", work, 1 if name == "dag" else runs)
+    limit, _ = measure("ours.multiply", work)
+    our_rate = ours.amount / ours.seconds * (3600 if case.unit == "runs/hour" else 1)
+    if name == "rerun":
+        stock_rate, stock_peak = 3600 / RERUN_SECONDS, None
+    else:
+        stock, stock_peak = measure(case.peer, work, runs)
+        stock_rate = stock.amount / stock.seconds
     if name == "dag":
-        our_rate, stock_rate = 3600 * our_rate, 3600 / (STOCK_EPOCHS * stock.seconds)
+        stock_rate *= 3600 / (STOCK_EPOCHS * len(reports(work.train)))
     return {
         "case": name,
         "unit": case.unit,
@@ -86,7 +103,7 @@ def compare(name: str, work: Workload) -> dict[str, Any]:
 def machine(work: Workload) -> dict[str, Any]:
     import torch
 
-    limit, _ = measure("ours", "multiply", work)
+    limit, _ = measure("ours.multiply", work)
     return {
         "processor": f"{platform.machine()} {torch.backends.cpu.get_cpu_capability()}",
         "cores": cores(),
@@ -105,17 +122,23 @@ def main() -> None:
     parser.add_argument("--home", type=Path, help="keeps the DAG's model for a later --only")
     parser.add_argument("--bart", default=Workload.bart)
     parser.add_argument("--encoder", default=Workload.encoder)
+    parser.add_argument("--runs", type=int, default=3, help="of each side; the middle one counts")
+    parser.add_argument("--epoch-reports", type=int, help="time an epoch on this many reports")
+    parser.add_argument("--no-bf16", action="store_true", help="turn it off for both sides")
     options = parser.parse_args()
     if options.home and options.home.exists() and "dag" in options.only:
         parser.error("--home must be new, or the DAG would reuse its steps")
 
-    work = Workload(options.train, options.test, options.bart, options.encoder)
+    if options.no_bf16:
+        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX512_CORE_VNNI"
+    models = options.bart, options.encoder, "fp32" if options.no_bf16 else "auto"
+    work = Workload(options.train, options.test, *models, options.epoch_reports)
     with tempfile.TemporaryDirectory() as scratch:
         # The DAG promotes a model, so it must never reach a real registry.
         for name in [name for name in os.environ if name.startswith(("RADSUM_", "MLFLOW_TRACK"))]:
             del os.environ[name]
         os.environ["RADSUM_HOME"] = str(options.home or scratch)
-        rows = [compare(name, work) for name in CASES if name in options.only]
+        rows = [compare(name, work, options.runs) for name in CASES if name in options.only]
         facts = machine(work)
     title = ", ".join(f"{name}: {value}" for name, value in facts.items())
     print_table(title, list(rows[0]), [list(row.values()) for row in rows])

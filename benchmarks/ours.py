@@ -1,5 +1,7 @@
 """radsum's side of each case, with default settings."""
 
+import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from functools import partial
@@ -52,13 +54,23 @@ def _train(objective: Any, base: str, rows: Sequence[object]) -> tuple[float, in
 
 
 def fine_tune(work: Workload) -> Timing:
-    rows, objective = work.pairs(), Summarize(settings=SummarizerSettings(epochs=1))
-    seconds, _, operations = _train(objective, work.bart, rows)
+    rows, settings = work.pairs(), SummarizerSettings(epochs=1, precision=work.precision)
+    seconds, _, operations = _train(Summarize(settings=settings), work.bart, rows)
     return Timing(len(rows), seconds, operations)
 
 
+def fine_tune_beside_busy(work: Workload) -> Timing:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            return fine_tune(work)
+        finally:
+            busy.kill()
+
+
 def pretrain(work: Workload, *, long: bool) -> Timing:
-    settings = PretrainSettings(batch_size=LONG_WINDOW_BATCH) if long else PretrainSettings()
+    settings = PretrainSettings(
+        batch_size=LONG_WINDOW_BATCH if long else 16, precision=work.precision
+    )
     rows = work.windows(long=long)
     seconds, tokens, operations = _train(Denoise(settings=settings), work.bart, rows)
     return Timing(tokens, seconds, operations)
@@ -70,17 +82,27 @@ pretrain_short, pretrain_long = partial(pretrain, long=False), partial(pretrain,
 def train_predictor(work: Workload) -> Timing:
     rows, classes = work.labelled(), len(OBSERVATIONS)
     objective = Classify(
-        settings=PredictorSettings(epochs=1), classes=classes, positive_weights=(1,) * classes
+        settings=PredictorSettings(epochs=1, precision=work.precision),
+        classes=classes,
+        positive_weights=(1,) * classes,
     )
     seconds, _, operations = _train(objective, work.encoder, rows)
     return Timing(len(rows), seconds, operations)
 
 
 def run_dag(work: Workload) -> Timing:
-    models = {f"{name}.base_model": work.bart for name in ("pretrain", "summarizer")}
-    models |= {f"{name}.base_model": work.encoder for name in ("predictor", "router")}
-    data = {"sources": {SOURCE: work.train}, "tests": {SOURCE: work.test}}
-    return Timing(1, timed(lambda: radsum.run(**data, settings=models)))
+    """The command, from its start to its end. With a model in the store, it is a rerun."""
+    models = dict.fromkeys(("pretrain", "summarizer", "writer"), work.bart)
+    models |= dict.fromkeys(("reader", "predictor", "router"), work.encoder)
+    command = [sys.executable, "-m", "radsum", "run"]
+    command += ["--source", f"{SOURCE}={work.train}", "--test", f"{SOURCE}={work.test}"]
+    for part, model in models.items():
+        command += ["--set", f"{part}.base_model={model}"]
+        command += ["--set", f"{part}.precision={work.precision}"]
+    return Timing(1, timed(lambda: subprocess.run(command, check=True)))
+
+
+rerun_dag = run_dag
 
 
 def summarize(work: Workload) -> Timing:
@@ -104,7 +126,7 @@ def multiply(work: Workload) -> Timing:
     from radsum.training.engines import compute_type
 
     device, size = ("cuda", 8192) if torch.cuda.is_available() else ("cpu", 2048)
-    matrix = torch.randn(size, size, device=device).to(compute_type("auto"))
+    matrix = torch.randn(size, size, device=device).to(compute_type(work.precision))
     return Timing(
         2 * size**3, min(timed(lambda: (matrix @ matrix)[0, 0].item()) for _ in range(50))
     )

@@ -37,7 +37,7 @@ SEARCH = {
 }
 
 
-def train(model: Any, rows: Sequence[Any], collator: Any, **changes: Any) -> float:
+def train(work: Workload, model: Any, rows: Sequence[Any], collator: Any, **changes: Any) -> float:
     """The seconds that it took."""
     kind = "Seq2Seq" if model.config.is_encoder_decoder else ""
     best = {
@@ -45,7 +45,7 @@ def train(model: Any, rows: Sequence[Any], collator: Any, **changes: Any) -> flo
         "per_device_train_batch_size": 16,
         "train_sampling_strategy": "group_by_length",
         "optim": "adamw_torch_fused",
-        "bf16": compute_type("auto") == torch.bfloat16,
+        "bf16": compute_type(work.precision) == torch.bfloat16,
         "use_cpu": DEVICE == "cpu",
         "save_strategy": "no",
         "disable_tqdm": True,
@@ -66,16 +66,16 @@ def bart(name: str | Path) -> tuple[Any, Any, Any]:
 def fine_tune(work: Workload) -> Timing:
     model, tokenizer, collator = bart(work.bart)
     rows = [tokenizer(source, text_target=target) for source, target in work.pairs()]
-    return Timing(len(rows), train(model, rows, collator))
+    return Timing(len(rows), train(work, model, rows, collator))
 
 
 def central_sentences(sentences: Sequence[str], count: int) -> list[int]:
     scorer = RougeScorer(["rouge1"])
     scores = [
-        scorer.score(" ".join([*sentences[:place], *sentences[place + 1 :]]), one)["rouge1"]
-        for place, one in enumerate(sentences)
+        scorer.score(" ".join([*sentences[:index], *sentences[index + 1 :]]), one)["rouge1"]
+        for index, one in enumerate(sentences)
     ]
-    ranked = sorted(range(len(scores)), key=lambda place: -round(scores[place].fmeasure, 12))
+    ranked = sorted(range(len(scores)), key=lambda index: -round(scores[index].fmeasure, 12))
     return sorted(ranked[:count])
 
 
@@ -86,8 +86,8 @@ def pretrain(work: Workload, *, long: bool) -> Timing:
     room, windows, rows = model.config.max_position_embeddings - 2, work.windows(long=long), []
 
     def corrupt() -> None:
-        for place, sentences in enumerate(windows):
-            random = np.random.default_rng([0, 0, place])
+        for index, sentences in enumerate(windows):
+            random = np.random.default_rng([0, 0, index])
             tokens = tokenizer([f" {one}" for one in sentences], add_special_tokens=False).input_ids
             pair = corruptor.apply(corruptor.pick(random), Window(sentences, tokens), random)
             source, target = (
@@ -98,7 +98,7 @@ def pretrain(work: Workload, *, long: bool) -> Timing:
     with patch("radsum.training.objectives.corruption.central_sentences", central_sentences):
         seconds = timed(corrupt)
     size = {"per_device_train_batch_size": LONG_WINDOW_BATCH} if long else {}
-    seconds += train(model, rows, collator, **size)
+    seconds += train(work, model, rows, collator, **size)
     return Timing(sum(len(part) for row in rows for part in row.values()), seconds)
 
 
@@ -114,21 +114,23 @@ def train_predictor(work: Workload) -> Timing:
         {**tokenizer(source, truncation=True, max_length=256), "labels": [*map(float, flags)]}
         for source, flags in work.labelled()
     ]
-    return Timing(len(rows), train(model, rows, transformers.DataCollatorWithPadding(tokenizer)))
+    return Timing(
+        len(rows), train(work, model, rows, transformers.DataCollatorWithPadding(tokenizer))
+    )
 
 
 def generate(model: Any, tokenizer: Any, texts: Sequence[str], **options: Any) -> list[str]:
     """The best beams, in the order of `texts`."""
     model.eval().to(DEVICE)
-    order = sorted(range(len(texts)), key=lambda place: len(texts[place]))
+    order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
     size, written = 16 if DEVICE == "cpu" else 128, {}
     for start in range(0, len(order), size):
-        places = order[start : start + size]
-        inputs = tokenizer([texts[place] for place in places], padding=True, return_tensors="pt")
+        indices = order[start : start + size]
+        inputs = tokenizer([texts[index] for index in indices], padding=True, return_tensors="pt")
         tokens = model.generate(**inputs.to(DEVICE), **options)
         outputs = tokenizer.batch_decode(tokens, skip_special_tokens=True)
-        written.update(zip(places, outputs, strict=True))
-    return [written[place].strip() for place in range(len(texts))]
+        written.update(zip(indices, outputs, strict=True))
+    return [written[index].strip() for index in range(len(texts))]
 
 
 def champion_summarizer(source: str = SOURCE) -> Path:
@@ -140,7 +142,7 @@ def champion_summarizer(source: str = SOURCE) -> Path:
 
 def summarize_by_generate(work: Workload) -> Timing:
     model, tokenizer, _ = bart(champion_summarizer())
-    model.to(compute_type("auto"))
+    model.to(compute_type(work.precision))
     texts = [f" {text(report)}" for report in reports(work.test)]
     generate(model, tokenizer, texts[:2], **SEARCH)
     return Timing(len(texts), timed(lambda: generate(model, tokenizer, texts, **SEARCH)))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from radsum.data.readers import read_reports
 from radsum.inference.backends.inputs import model_input, tidy
@@ -40,9 +40,12 @@ class Workload:
     test: Path
     bart: str = BART_BASE
     encoder: str = SMALL_ENCODER
+    precision: Literal["auto", "fp32"] = "auto"
+    epoch_reports: int | None = None  # A timed epoch reads at most this many.
 
     def pairs(self) -> list[tuple[str, str]]:
-        return [(text(report), tidy(report.impression)) for report in reports(self.train)]
+        chosen = reports(self.train)[: self.epoch_reports]
+        return [(text(report), tidy(report.impression)) for report in chosen]
 
     def labelled(self) -> list[tuple[str, tuple[bool, ...]]]:
         texts, impressions = zip(*self.pairs(), strict=True)
