@@ -1,4 +1,4 @@
-import time
+import cProfile
 
 import pytest
 from hypothesis import given, settings
@@ -175,9 +175,16 @@ def test_composed_reports_are_cut_where_they_were_joined(seed):
 @pytest.mark.parametrize(
     "piece", [" ", "\n", "A", "A ", "Aa, ", "-", "[**", "FINDINGS: ", "lungs ", "A:\n", "Dr. A, "]
 )
-def test_the_longest_report_takes_little_time(piece):
-    started = time.process_time()
-    text = piece * (MAX_REPORT_CHARACTERS // len(piece)) + "x"
-    check_partition(text)
-    clean_text(text)
-    assert time.process_time() - started < 2
+def test_work_grows_in_step_with_a_reports_length(piece):
+    def calls(length):
+        text = piece * (length // len(piece)) + "x"
+        with cProfile.Profile() as profile:
+            check_partition(text)
+            clean_text(text)
+        return sum(each.callcount for each in profile.getstats())
+
+    assert calls(8_000) < 5 * calls(2_000)
+    # A pattern that backtracks makes no calls, but at this length it would not end.
+    longest = piece * (MAX_REPORT_CHARACTERS // len(piece)) + "x"
+    check_partition(longest)
+    clean_text(longest)
