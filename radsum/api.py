@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from .data.settings import ReadSettings
 from .drafting import RECORD_DAYS, Draft, Model, Refusal, Reports, StrPath, read_input
 from .errors import InputError, RadsumError
+from .failure import require_training_libraries
 from .registry.refs import CHAMPION
 from .report import Report
 
@@ -53,6 +54,7 @@ def checked_settings(
     sample: bool,
 ) -> Iterator["RunSettings"]:
     """A run's settings, once its paths and base models are known to be there."""
+    require_training_libraries()
     from .data.locations import STDIN
     from .data.preflight import input_paths, with_stdin_saved
     from .data.sample.reports import sample_sources

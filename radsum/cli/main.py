@@ -3,13 +3,16 @@
 import atexit
 import gc
 import importlib
+import os
 import pkgutil
 import sys
+import traceback
 from pathlib import Path
 
 import click
 
-from ..failure import safe_error
+from ..errors import RadsumError
+from ..failure import safe_error, write_error
 from ..progress import display
 
 INTERRUPTED = 130
@@ -47,7 +50,16 @@ def main() -> None:
         click.echo("Interrupted.", err=True)
         sys.exit(INTERRUPTED)
     except Exception as error:
-        safe = safe_error(error)
+        safe = _output_error(error) or safe_error(error)
         display.clear()
         click.echo(f"Error: {safe}", err=True)
         sys.exit(safe.exit_code)
+
+
+def _output_error(error: Exception) -> RadsumError | None:
+    """Whether it was printing the result that failed, which Python would try again at exit."""
+    codes = (frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__))
+    if click.echo.__code__ not in codes:
+        return None
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return write_error(error, "standard output")

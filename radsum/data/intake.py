@@ -8,6 +8,7 @@ from typing import Literal
 
 from ..cleaning import day_number
 from ..report import Report, Status, Unreadable
+from ..storage.workspace import disk_errors
 from .dataset import decode_report, encode_report
 from .drafted import is_corrected, is_drafted
 from .revisions import completed, is_partial, revision_order
@@ -69,7 +70,8 @@ class Intake:
     ) -> None:
         """`inspect` sees each batch of readable reports while their text is in memory."""
         self.facts: list[Fact] = []
-        self._lines = tempfile.TemporaryFile()  # noqa: SIM115
+        with disk_errors(tempfile.gettempdir()):
+            self._lines = tempfile.TemporaryFile()  # noqa: SIM115
         self._partial: list[tuple[Report, Fact]] = []
         self._take(items, inspect)
         self._take(self._completed(), inspect)
@@ -80,9 +82,11 @@ class Intake:
         for batch in _batches(iter(items)):
             facts = [_fact(item) for item in batch]
             self.facts += facts
-            self._lines.writelines(
-                encode_report(item) if isinstance(item, Report) else b"\n" for item in batch
-            )
+            with disk_errors(tempfile.gettempdir()):
+                self._lines.writelines(
+                    encode_report(item) if isinstance(item, Report) else b"\n" for item in batch
+                )
+                self._lines.flush()
             reports = [item for item in batch if isinstance(item, Report)]
             readable = [fact for fact in facts if not fact.unusable]
             self._partial += (p for p in zip(reports, readable, strict=True) if is_partial(p[0]))

@@ -1,6 +1,5 @@
 """The two stores: MLflow for runs, weights and the registry; the workspace for the rest."""
 
-import fcntl
 import logging
 import os
 import sqlite3
@@ -12,12 +11,14 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from urllib.parse import urlsplit
 
 from ..errors import InputError, RadsumError
+from ..failure import write_error
 from ..storage.workspace import (
     MissingError,
     Workspace,
     disk_errors,
     home_folder,
     home_path,
+    locked,
     named_by,
     open_workspace,
     radsum_home,
@@ -71,6 +72,11 @@ class Store:
             raise InputError(f"There is no store in {home_path()}. Is RADSUM_HOME set?")
         uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}{radsum_home() / DATABASE}"
         return cls(uri, open_workspace(), named_by("RADSUM_LEDGER"))
+
+    @property
+    def is_embedded(self) -> bool:
+        """Whether MLflow's database is the one in RADSUM_HOME."""
+        return self._database is not None and self._database.resolve() == home_path() / DATABASE
 
     @property
     def is_unmade(self) -> bool:
@@ -135,32 +141,48 @@ class Store:
 
         # The address may hold a password.
         parts = urlsplit(self.uri)
-        place = f"MLflow at {parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        where = f"MLflow at {parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
         try:
-            yield
+            with self._disk_errors():
+                yield
         except MlflowException as error:
             if error.error_code == "RESOURCE_DOES_NOT_EXIST":
-                raise MissingError(f"{place} can't {action}: not found.") from error
+                raise MissingError(f"{where} can't {action}: not found.") from error
             # Two writers of one new alias or tag break a constraint, which is a "bad request".
             if error.error_code in ("RESOURCE_ALREADY_EXISTS", "BAD_REQUEST"):
-                raise ConflictError(f"{place} can't {action}: {error.error_code}.") from error
+                raise ConflictError(f"{where} can't {action}: {error.error_code}.") from error
             cause = _CAUSES.get(error.error_code, error.error_code)
-            raise RadsumError(f"{place} can't {action}: {cause}.") from error
+            raise RadsumError(f"{where} can't {action}: {cause}.") from error
         except HTTPError as error:  # Uploads and downloads are plain requests.
             status = getattr(error.response, "status_code", 500)
             cause = _CAUSES.get(ErrorCode.Name(get_error_code(status)), f"HTTP {status}")
-            raise RadsumError(f"{place} can't {action}: {cause}.") from error
+            raise RadsumError(f"{where} can't {action}: {cause}.") from error
         except (OSError, SQLAlchemyError, sqlite3.Error) as error:
             number = getattr(error, "errno", None)
             cause = os.strerror(number) if number else type(error).__name__
-            raise RadsumError(f"{place} can't {action}: {cause}.") from error
+            raise RadsumError(f"{where} can't {action}: {cause}.") from error
+
+    @contextmanager
+    def _disk_errors(self) -> Iterator[None]:
+        """This machine's disk, which a server's answer is not about."""
+        from mlflow.exceptions import RestException
+        from requests import HTTPError
+
+        try:
+            yield
+        except (RadsumError, RestException, HTTPError):
+            raise
+        except Exception as error:
+            if unwritable := write_error(error, self._database and self._database.parent):
+                raise unwritable from error
+            raise
 
 
-def every_page(search: Callable[..., Any]) -> list[Any]:
+def every_page(search: Callable[..., Any], limit: int | None = None) -> list[Any]:
     found = list(page := search())
-    while page.token:
+    while page.token and (limit is None or len(found) < limit):
         found += (page := search(page_token=page.token))
-    return found
+    return found[:limit]
 
 
 class _Guarded:
@@ -180,9 +202,7 @@ def _create_database(path: Path) -> None:
         return
     with disk_errors(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+        with locked(path.parent):
             if not path.exists():
                 for leftover in path.parent.glob(f"{path.name}.new-*"):
                     leftover.unlink()
@@ -190,8 +210,6 @@ def _create_database(path: Path) -> None:
                 new.touch(mode=0o600)
                 _migrate(new)
                 new.rename(path)
-        finally:
-            os.close(folder)
 
 
 def _migrate(path: Path) -> None:

@@ -1,5 +1,6 @@
 """The workspace: what has patient text, by content hash, and the promotion ledger."""
 
+import fcntl
 import io
 import os
 import shutil
@@ -14,12 +15,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import InputError, RadsumError
+from ..failure import DEFAULT_HOME, write_error
 from .digests import file_digest
 
 BLOBS = "blobs/"
 PARTIAL = "partial/"
 COLLECTING = "collecting/"  # `radsum gc` renews a marker here while it deletes.
 _MARKER_SECONDS = 120
+_LEAST_FREE_BYTES = 1 << 20
 
 
 class MissingError(RadsumError):
@@ -34,18 +37,24 @@ class Stored:
 
 
 @contextmanager
-def disk_errors(place: Path | str) -> Iterator[None]:
+def disk_errors(path: Path | str) -> Iterator[None]:
     """Report a full or forbidden disk by the system's own words, which hold no patient text."""
     try:
         yield
-    except OSError as error:
+    except RadsumError:
+        raise
+    except Exception as error:
+        if unwritable := write_error(error, path):
+            raise unwritable from error
+        if not isinstance(error, OSError):
+            raise
         cause = os.strerror(error.errno) if error.errno else type(error).__name__
-        raise RadsumError(f"Can't use {place}: {cause}.") from error
+        raise RadsumError(f"Can't use {path}: {cause}.") from error
 
 
 def home_path() -> Path:
     """Where RADSUM_HOME is, whether or not it exists."""
-    return Path(os.environ.get("RADSUM_HOME") or ".radsum").expanduser().resolve()
+    return Path(os.environ.get("RADSUM_HOME") or DEFAULT_HOME).expanduser().resolve()
 
 
 def radsum_home() -> Path:
@@ -67,6 +76,23 @@ def home_folder(name: str) -> Path:
     with disk_errors(folder):
         folder.mkdir(mode=0o700, exist_ok=True)
     return folder
+
+
+def check_writable(folder: Path) -> None:
+    """Raise the plain error if the folder is read-only or all but full."""
+    with disk_errors(folder), tempfile.TemporaryFile(dir=folder) as probe:
+        probe.write(bytes(_LEAST_FREE_BYTES))
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Waits for any other process that holds the folder's lock."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 class Workspace(ABC):
