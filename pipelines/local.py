@@ -18,10 +18,12 @@ from ..components.wire import encode
 from ..data.dataset import Dataset
 from ..errors import InputError, RadsumError
 from ..progress import EVENTS_VARIABLE, Event, display, say
+from ..registry.artifacts import scratch_folder
+from ..registry.machine import OWNER_VARIABLE
 from ..runs.result import RunResult
 from ..runs.run import Run, finish_run
 from ..runs.settings import RunSettings
-from ..storage.workspace import home_folder
+from ..storage.workspace import check_writable, home_folder
 
 _EVENTS_FILE = "events.jsonl"
 _LOG_FILE = "kfp.log"
@@ -34,6 +36,7 @@ def run_locally(settings: RunSettings) -> RunResult:
     """kfp's files and log go to a new folder under RADSUM_HOME/runs."""
     folder = home_folder("runs") / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
     folder.mkdir()
+    check_writable(folder)
     try:
         with _runner(settings, folder) as runner:
             notes = _follow(runner, folder)
@@ -57,6 +60,7 @@ def _runner(settings: RunSettings, folder: Path) -> Iterator[subprocess.Popen[by
     events.touch()
     with (
         tempfile.TemporaryDirectory(prefix="radsum-") as scratch,
+        scratch_folder() as owner,
         (folder / _LOG_FILE).open("wb") as log,
         subprocess.Popen(
             [sys.executable, "-m", f"{__package__}.runner", folder, encode(settings)],
@@ -67,6 +71,7 @@ def _runner(settings: RunSettings, folder: Path) -> Iterator[subprocess.Popen[by
             env=os.environ
             | {
                 EVENTS_VARIABLE: str(events),
+                OWNER_VARIABLE: str(owner),  # So that `radsum runs` can tell a killed run.
                 "TMPDIR": scratch,  # So that even a killed step leaves nothing behind.
                 "PYTHONSAFEPATH": "1",  # Files in the user's folder must not shadow modules.
                 "PYTHONUNBUFFERED": "1",
@@ -94,6 +99,8 @@ def _follow(runner: subprocess.Popen[bytes], folder: Path) -> tuple[str, ...]:
             notes.append(event.text)
         else:
             display.show(event)
+    if running or runner.returncode:
+        check_writable(folder)  # On a full disk a step can't even say why it stopped.
     if running:
         raise RadsumError(
             f"The step {running} was killed or crashed. If memory ran out, lower its batch_size "

@@ -40,11 +40,19 @@ def scratch_folder() -> Iterator[Path]:
 
 def abandoned_scratch() -> Iterator[Path]:
     """The folders of killed processes. They may hold reports as plain text."""
-    for folder in sorted((home_path() / SCRATCH).glob("*/")):
-        with disk_errors(folder.parent), suppress(BlockingIOError):
-            with suppress(FileNotFoundError), folder.with_suffix(_LOCK).open("r+b") as lock:
+    folders = sorted((home_path() / SCRATCH).glob("*/"))
+    return (folder for folder in folders if not is_in_use(folder))
+
+
+def is_in_use(scratch: Path) -> bool:
+    """Whether the process that made this scratch folder still holds it."""
+    with disk_errors(scratch.parent), suppress(FileNotFoundError):
+        try:
+            with scratch.with_suffix(_LOCK).open("rb") as lock:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            yield folder
+        except BlockingIOError:
+            return True
+    return False
 
 
 def remove_scratch(folder: Path) -> None:

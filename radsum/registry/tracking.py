@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from ..errors import RadsumError
 from ..progress import say
 from .artifacts import write_text
+from .machine import machine_tags
 from .store import Store
 
 PARENT_TAG = "mlflow.parentRunId"
@@ -33,7 +34,8 @@ class TrackedRun:
     def start(
         cls, store: Store, name: str, params: Mapping[str, object], tags: Mapping[str, str]
     ) -> Self:
-        run = store.client.create_run(store.experiment_id, tags=dict(tags), run_name=name)
+        tags = machine_tags() | dict(tags)
+        run = store.client.create_run(store.experiment_id, tags=tags, run_name=name)
         from mlflow.entities import Param
 
         flat = [Param(_name(key), value) for key, value in flatten(params).items()]
