@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, filterfalse
 
+from pydantic_core import to_jsonable_python
+
 from .. import progress
 from ..data.corpus import HeldOut, corpus_documents
 from ..data.dataset import Dataset, SourceSplits, Split, load_split
@@ -15,12 +17,15 @@ from ..data.preflight import input_paths
 from ..data.settings import DataSettings, RetrainSettings
 from ..data.snapshot import Files, IsExcluded, Snapshot, store_lines, take_snapshot
 from ..data.validation.losses import lost_reports
+from ..data.validation.quality import Quality
+from ..data.validation.settings import DataChecks
 from ..errors import InputError
+from ..inference.clinical.labeler import RuleLabeler
 from ..monitoring.champion_drift import champion_drift
 from ..monitoring.drift import Drift, drift_page
 from ..monitoring.feedback.control import CheckedRecord
 from ..monitoring.feedback.page import feedback_page
-from ..monitoring.feedback.summary import FEEDBACK_FILE, summarize_feedback
+from ..monitoring.feedback.summary import FEEDBACK_FILE, Feedback, summarize_feedback
 from ..promotion.gate.cases import team_cases
 from ..promotion.gate.settings import PromotionSettings
 from ..promotion.gate.sources import left_out_advice, served_sources
@@ -29,7 +34,13 @@ from ..registry.held_out import HeldOutBefore
 from ..registry.ledger import Ledger
 from ..registry.models import champion, dataset_of, must_retrain
 from ..registry.patients import CorpusIndex
+from ..registry.refs import ModelRef
+from ..registry.store import Store
 from ..runs.run import Run, Step, run_step
+from ..runs.snapshot_cache import Prepared, SnapshotCache
+from ..storage.digests import json_digest
+
+Served = dict[str, SourceSplits]  # The run's served sources, as their champions had them.
 
 
 def prepare(run: Run) -> Dataset:
@@ -58,33 +69,81 @@ def _prepare(
 ) -> Dataset:
     team_cases(promotion.cases)  # A faulty file is found before any training.
     store = step.store
-    is_excluded = exclusion_filter(store)
     current, record = champion(store), CheckedRecord(store)
-    held_out = HeldOutBefore(store)
-    held_out.save()
-    checks = promotion.data_checks
-    with take_snapshot(settings, files, is_excluded, checks, held_out, record) as snapshot:
-        _record_quality(step, snapshot)
-        fall = _record_feedback(step, snapshot, record)
-        _check_served(step, snapshot, is_excluded, checks.max_lost_reports)
-        sources = snapshot.store(store.workspace, step.scratch)
-        corpus = tuple(_store_corpus(step, snapshot, files, is_excluded))
-        drift = champion_drift(store, current, snapshot) if current else None
-    if drift:
-        _record_drift(step, drift)
     earlier = dataset_of(store, current) if current else None
+    served = _served(store, settings)
+    cache = SnapshotCache(step, settings, promotion.data_checks, record)
+    if prepared := _still_valid(cache.find(), current, earlier, served):
+        progress.say("The files are unchanged, so they were not read again.")
+        _record_quality(step, prepared.quality, prepared.counts)
+        _record_feedback(step, prepared.feedback)
+    else:
+        prepared = _read(step, settings, promotion.data_checks, files, record, current, served)
+        cache.save(prepared)
+    for warning in prepared.warnings:
+        progress.say(f"Warning: {warning}")
+    if drift := prepared.drift:
+        _record_drift(step, drift)
+    fall = " ".join(each.text for each in prepared.feedback.falls) if prepared.feedback else ""
     retrain, reason = retrain_decision(settings.retrain, drift, fall)
     if not retrain and current and must_retrain(store, current):
         retrain, reason = True, "The champion learned from a patient or report since excluded."
     return Dataset(
-        sources=sources,
-        base_source=settings.base_source or base_source(sources, earlier),
-        corpus=corpus,
+        sources=prepared.sources,
+        base_source=settings.base_source or base_source(prepared.sources, earlier),
+        corpus=prepared.corpus,
         retrain=retrain,
         retrain_reason=reason,
         control=settings.control,
         fall=fall,
     )
+
+
+def _read(
+    step: Step,
+    settings: DataSettings,
+    checks: DataChecks,
+    files: Files,
+    record: CheckedRecord,
+    current: ModelRef | None,
+    served: Served,
+) -> Prepared:
+    store = step.store
+    is_excluded, held_out = exclusion_filter(store), HeldOutBefore(store)
+    held_out.save()
+    with take_snapshot(settings, files, is_excluded, checks, held_out, record) as snapshot:
+        counts = _counts(snapshot)
+        _record_quality(step, snapshot.quality, counts)
+        _record_feedback(step, feedback := _feedback(snapshot, record))
+        warnings = _losses(step, snapshot, served, is_excluded, checks.max_lost_reports)
+        sources = snapshot.store(store.workspace, step.scratch)
+        corpus = tuple(_store_corpus(step, snapshot, files, is_excluded, counts))
+        return Prepared(
+            sources=sources,
+            corpus=corpus,
+            warnings=warnings,
+            quality=snapshot.quality,
+            counts=counts,
+            feedback=feedback,
+            drift=champion_drift(store, current, snapshot) if current else None,
+            compared_with=_comparison_digest(current, served),
+        )
+
+
+def _still_valid(
+    prepared: Prepared | None, current: ModelRef | None, earlier: Dataset | None, served: Served
+) -> Prepared | None:
+    """A new champion needs a new comparison, unless it was trained on these very reports."""
+    if not prepared or prepared.compared_with == _comparison_digest(current, served):
+        return prepared
+    if not (current and earlier and prepared.has_the_reports_of(earlier.sources)):
+        return None
+    drift = Drift(champion=current.version, labeler=RuleLabeler().name, new_reports=0, sources=())
+    return prepared.model_copy(update={"drift": drift, "warnings": ()})
+
+
+def _comparison_digest(current: ModelRef | None, served: Served) -> str:
+    return json_digest(to_jsonable_python([current, served]))
 
 
 def base_source(sources: dict[str, SourceSplits], earlier: Dataset | None) -> str:
@@ -112,32 +171,42 @@ def retrain_decision(
     return False, f"{news}. No drift." if settings.on_drift else f"{news}."
 
 
-def _record_quality(step: Step, snapshot: Snapshot) -> None:
-    quality = snapshot.quality
+def _counts(snapshot: Snapshot) -> dict[str, int]:
+    found = {}
+    for name, intakes in snapshot.sources.items():
+        counts = Counter("set_aside" if f.reason else f.part for i in intakes for f in i.facts)
+        found |= {f"{name}.{part}": counts[part] for part in (*PARTS, "set_aside")}
+    return found
+
+
+def _record_quality(step: Step, quality: Quality, counts: dict[str, int]) -> None:
     summary = step.scratch / "validation.txt"
     summary.write_text("\n".join(quality.lines()) + "\n", encoding="utf-8", errors="replace")
     step.log_file(summary)
     step.log_json("validation.json", quality.model_dump(mode="json"))
-    for name, intakes in snapshot.sources.items():
-        counts = Counter("set_aside" if f.reason else f.part for i in intakes for f in i.facts)
-        step.log_metrics({f"{name}.{part}": counts[part] for part in (*PARTS, "set_aside")})
+    step.log_metrics(counts)
     for line in quality.lines():
         progress.say(line)
     if quality.stops:
         raise InputError("\n".join(quality.stops))
 
 
-def _record_feedback(step: Step, snapshot: Snapshot, record: CheckedRecord) -> str:
-    """Gives the falls in acceptance, in words. Radiologists' names stay out of MLflow."""
+def _feedback(snapshot: Snapshot, record: CheckedRecord) -> Feedback | None:
+    """Without radiologists' names, which stay out of MLflow."""
 
     def is_signed(fact: Fact) -> bool:
         return fact.has_both_sections and fact.stands and fact.reason != EXCLUDED
 
     inputs = [(name, each) for name, intakes in snapshot.sources.items() for each in intakes]
     if not record.by_id and not any(fact.drafted for _, each in inputs for fact in each.facts):
-        return ""
+        return None
     signed = ((name, report) for name, each in inputs for report in each.reports(is_signed))
-    feedback = summarize_feedback(signed, record)
+    return summarize_feedback(signed, record)
+
+
+def _record_feedback(step: Step, feedback: Feedback | None) -> None:
+    if feedback is None:
+        return
     page = step.scratch / "feedback.html"
     page.write_text(feedback_page(feedback), encoding="utf-8")
     step.log_file(page)
@@ -147,20 +216,25 @@ def _record_feedback(step: Step, snapshot: Snapshot, record: CheckedRecord) -> s
         progress.say(f"drafts: {scores.accepted.value:.0%} of {scores.reports:,} signed unchanged")
     for fall in feedback.falls:
         progress.say(f"Warning: {fall.text}")
-    return " ".join(fall.text for fall in feedback.falls)
 
 
-def _check_served(step: Step, snapshot: Snapshot, is_excluded: IsExcluded, most: int) -> None:
-    """Stops where a served source has shrunk, and says which ones this run leaves out."""
-    stops = []
-    served = served_sources(step.store, Ledger.read(step.store), snapshot.sources)
-    for name, (splits, _) in served.items():
-        if name not in snapshot.sources:
-            progress.say(
-                f"Warning: the source {name} is left out, but the candidate will be judged on it. "
-                f"{left_out_advice(name)}"
-            )
-            continue
+def _served(store: Store, settings: DataSettings) -> Served:
+    """Also says which served sources this run leaves out."""
+    served = served_sources(store, Ledger.read(store), settings.sources)
+    for name in sorted(served.keys() - settings.sources.keys()):
+        progress.say(
+            f"Warning: the source {name} is left out, but the candidate will be judged on it. "
+            f"{left_out_advice(name)}"
+        )
+    return {name: each.splits for name, each in served.items() if name in settings.sources}
+
+
+def _losses(
+    step: Step, snapshot: Snapshot, served: Served, is_excluded: IsExcluded, most: int
+) -> tuple[str, ...]:
+    """Stops where a served source has shrunk by more than `most`, and gives the smaller losses."""
+    stops, warnings = [], []
+    for name, splits in served.items():
         parts = (splits.train, splits.validation, splits.test)
         earlier = chain.from_iterable(load_split(step.workspace, each) for each in parts)
         lost = lost_reports(
@@ -175,14 +249,16 @@ def _check_served(step: Step, snapshot: Snapshot, is_excluded: IsExcluded, most:
                 "until the next promotion."
             )
         elif lost:
-            progress.say(f"Warning: {loss}")
+            warnings.append(loss)
     if stops:
         raise InputError("\n".join(stops))
+    return tuple(warnings)
 
 
 def _store_corpus(
-    step: Step, snapshot: Snapshot, files: Files, is_excluded: IsExcluded
+    step: Step, snapshot: Snapshot, files: Files, is_excluded: IsExcluded, counts: dict[str, int]
 ) -> Iterator[Split]:
+    """Adds each corpus's sizes to `counts`."""
     settings = snapshot.settings
     if not settings.corpus:
         return
@@ -200,8 +276,9 @@ def _store_corpus(
         if not split.count:
             raise InputError(f"{path}: the corpus has no text to train on{causes}.")
         progress.say(f"corpus {number}: {split.count:,} documents{causes}")
-        counts = {"documents": split.count, "left_out": left_out.total()}
-        step.log_metrics({f"corpus.{number}.{name}": count for name, count in counts.items()})
+        counts[f"corpus.{number}.documents"] = split.count
+        counts[f"corpus.{number}.left_out"] = left_out.total()
+        step.log_metrics(counts)
         yield split
 
 
