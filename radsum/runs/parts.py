@@ -17,7 +17,7 @@ from .identity import code_digest
 from .preview import describing
 from .run import Run, Step, StepKey, run_step
 from .sampling import Sampler, count_of, split_digests
-from .warm_start import CHAIN_FACT, Afresh, WarmStart, choose_start
+from .warm_start import CHAIN_FACT, Afresh, WarmStart, choose_start, recorded_start
 
 # A copy of a model that already suits its data may not gain; it must not clearly lose.
 _LOSS_ALLOWANCE = 1.25
@@ -84,7 +84,9 @@ def train_part(run: Run, part: Part, dataset: Dataset | None = None) -> ModelRef
     start, inputs, sampler = training.start, training.inputs, Sampler(store.workspace, seed)
     how, facts = "", training.facts
     choice: WarmStart | Afresh | None = None
-    if dataset:
+    if run.replay:
+        choice = recorded_start(store, run.replay)
+    elif dataset:
         choice = choose_start(
             store,
             part.model_name,

@@ -44,6 +44,7 @@ class Run(Frozen):
     id: str
     settings: RunSettings
     preview: bool = False  # Its steps give what they finished before, and start no work.
+    replay: ModelRef | None = None  # Its step hands back the work that made this model.
 
 
 def has_work(run: Run, step: Callable[[Run], object]) -> bool:
@@ -113,7 +114,7 @@ class StepKey:
         return identity(self.name, self.settings, self.inputs, self.code)
 
 
-class _Untracked(TrackedRun):
+class Untracked(TrackedRun):
     def log_metrics(self, values: Mapping[str, float], step: int | None = None) -> None: ...
 
     def log_file(self, path: Path) -> None: ...
@@ -191,6 +192,14 @@ class Step:
         )
 
 
+class Replayed(Exception):  # noqa: N818
+    """Ends a replay at its step, whose work `radsum reproduce` does without recording it."""
+
+    def __init__(self, key: StepKey, work: Callable[[Step], object]) -> None:
+        super().__init__(key.name)
+        self.key, self.work = key, work
+
+
 def run_step(
     run: Run,
     name: str,
@@ -210,13 +219,15 @@ def run_step(
     """
     store, adapter = Store.open(), TypeAdapter(result)
     key = StepKey(name, settings, inputs, code_digest(code))
+    if run.replay:
+        raise Replayed(key, work)
     if run.preview:
         if reuse and (finished := _earlier(store, key.identity)[0]):
             add_previewed(Previewed(name, "reuse", "nothing that it depends on has changed"))
             return adapter.validate_python(finished.result)
         if run.id == DRY_RUN and not reuse:  # The data must be read to know what is new.
             with scratch_folder() as scratch:
-                return work(Step(run, key, _Untracked(store, run.id), scratch))
+                return work(Step(run, key, Untracked(store, run.id), scratch))
         raise WorkNeeded(name, why)
     with progress.step(name) as status:
         mark_used(store.workspace, key.identity)

@@ -77,6 +77,18 @@ def choose_start(
     return WarmStart(parent, chain, learned, new)
 
 
+def recorded_start(store: Store, part: ModelRef) -> WarmStart | None:
+    """The choice that was made for a registered part, if it was a warm start."""
+    if not (chain := _chain(store, part)):
+        return None
+    record = record_of(store, part)
+    (parent,) = record.parents
+    earlier = record_of(store, parent).trained_on
+    learned = frozenset(map(content_key, reports_in(store.workspace, earlier)))
+    today = map(content_key, reports_in(store.workspace, record.trained_on))
+    return WarmStart(parent, chain, learned, sum(key not in learned for key in today))
+
+
 def _recipe_change(earlier: Origin, recipe: StepKey) -> str:
     changed = [
         *(key for key, value in recipe.json_settings.items() if earlier.settings.get(key) != value),
