@@ -42,11 +42,20 @@ _SOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 
 
 class ReadSettings(Frozen):
-    columns: dict[Column, str] = Field(default_factory=dict)  # Field -> its column's unusual name.
-    encoding: str = "utf-8-sig"
-    date_format: str | None = None  # For strptime, where dates are not written year first.
-    headings: dict[SectionName, tuple[str, ...]] = Field(default_factory=dict)  # A team's own.
-    statuses: dict[StatusName, tuple[str, ...]] = Field(default_factory=dict)  # A team's own.
+    columns: dict[Column, str] = Field(
+        default_factory=dict,
+        description="The columns with unusual names, such as {findings: BEFUND}.",
+    )
+    encoding: str = Field("utf-8-sig", description="The text encoding of the report files.")
+    date_format: str | None = Field(
+        None, description="A strptime format, for dates that are not written year first."
+    )
+    headings: dict[SectionName, tuple[str, ...]] = Field(
+        default_factory=dict, description="Your own section headings, such as {findings: [Befund]}."
+    )
+    statuses: dict[StatusName, tuple[str, ...]] = Field(
+        default_factory=dict, description="Your own status words, such as {final: [Freigegeben]}."
+    )
     keep: tuple[str, ...] = Field(default=(), exclude=True)  # For `summarize --keep` alone.
 
     @field_validator("headings", "statuses", mode="before")
@@ -71,30 +80,73 @@ class ReadSettings(Frozen):
 
 
 class RetrainSettings(Frozen):
-    """With none set every run trains. Otherwise a run trains when one of them is met."""
-
-    on_drift: bool = False
-    on_acceptance_fall: bool = False
-    on_new_reports: int | None = Field(default=None, ge=1)
+    on_drift: bool = Field(
+        False, description="Train when new reports have drifted from the champion's."
+    )
+    on_acceptance_fall: bool = Field(
+        False, description="Train when radiologists accept fewer drafts than before."
+    )
+    on_new_reports: int | None = Field(
+        default=None, ge=1, description="Train when there are this many new reports."
+    )
 
 
 class DataSettings(Frozen):
-    sources: dict[str, str] = Field(default_factory=dict)
-    tests: dict[str, str] = Field(default_factory=dict)
-    corpus: tuple[str, ...] = ()
-    read: ReadSettings = ReadSettings()
-    validation_share: float = Field(default=0.1, gt=0, lt=0.5)
-    test_share: float = Field(default=0.1, gt=0, lt=0.5)  # Only for a source with no test set.
-    # Of the held-out patients, those whose drafts are withheld from the radiologist.
-    control_share: float = Field(default=0.5, ge=0, le=1)
-    # The most unedited drafts to train on, for each report that a radiologist wrote or corrected.
-    max_unedited_ratio: float = Field(default=0.5, ge=0)
-    base_source: str | None = None  # By default the champion's, and at first the largest.
-    window_days: int | None = Field(default=None, ge=1)  # Train on these last days only.
-    recent_days: int = Field(default=90, ge=1)  # The gate also judges these last days apart.
-    max_unusable_share: float = Field(default=0.2, ge=0, le=1)
-    expectations: str | None = None  # A Great Expectations suite, added to the built-in one.
-    retrain: RetrainSettings = RetrainSettings()
+    sources: dict[str, str] = Field(
+        default_factory=dict, description="Each source's reports, such as {main: reports.csv}."
+    )
+    tests: dict[str, str] = Field(
+        default_factory=dict,
+        description="A source's own test set. Without one, a share of it is held out.",
+    )
+    corpus: tuple[str, ...] = Field(
+        (), description="Files or folders of unlabelled text to pretrain on."
+    )
+    read: ReadSettings = Field(ReadSettings(), description="How the report files are read.")
+    validation_share: float = Field(
+        default=0.1, gt=0, lt=0.5, description="The share of patients held out for validation."
+    )
+    test_share: float = Field(
+        default=0.1,
+        gt=0,
+        lt=0.5,
+        description="The share of patients held out for testing, if there is no test set.",
+    )
+    control_share: float = Field(
+        default=0.5,
+        ge=0,
+        le=1,
+        description="The share of held-out patients whose drafts are withheld.",
+    )
+    max_unedited_ratio: float = Field(
+        default=0.5,
+        ge=0,
+        description="The most unedited drafts to train on, per written or corrected report.",
+    )
+    base_source: str | None = Field(
+        None, description="The source trained first. By default the champion's, or the largest."
+    )
+    window_days: int | None = Field(
+        default=None, ge=1, description="Train only on the reports of this many last days."
+    )
+    recent_days: int = Field(
+        default=90,
+        ge=1,
+        description="The gate also judges the test reports of this many last days apart.",
+    )
+    max_unusable_share: float = Field(
+        default=0.2,
+        ge=0,
+        le=1,
+        description="A larger share of unusable rows in a source stops the run.",
+    )
+    expectations: str | None = Field(
+        None, description="A Great Expectations suite to apply besides the built-in one."
+    )
+    retrain: RetrainSettings = Field(
+        RetrainSettings(),
+        description="With none of these set every run trains; else a run trains when one is met.",
+    )
 
     @property
     def control(self) -> ControlGroup:

@@ -6,8 +6,12 @@ from ...schema import Frozen
 
 
 class DataChecks(Frozen):
-    pairing: bool = Field(default=True, description="Impressions belong to their findings.")
-    twins: bool = Field(default=True, description="No export is repeated under new ids.")
+    pairing: bool = Field(
+        default=True, description="Stop if impressions don't belong to their findings."
+    )
+    twins: bool = Field(default=True, description="Stop if an export is repeated under new ids.")
     max_lost_reports: int = Field(
-        default=5, ge=0, description="Of the champion's reports, that a source may have lost."
+        default=5,
+        ge=0,
+        description="Stop if a source has lost more of the champion's reports than this.",
     )
