@@ -20,7 +20,7 @@ from ..storage.workspace import MissingError
 from .lifecycle import DECISION_TAG, RESULT_TAG
 
 if TYPE_CHECKING:
-    from mlflow.entities import Run as MlflowRun
+    from ..registry.tracking import MlflowRun
 
 RunOutcome = Literal[
     "promoted",

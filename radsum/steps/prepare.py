@@ -172,7 +172,7 @@ def retrain_decision(
 
 
 def _counts(snapshot: Snapshot) -> dict[str, int]:
-    found = {}
+    found: dict[str, int] = {}
     for name, intakes in snapshot.sources.items():
         counts = Counter("set_aside" if f.reason else f.part for i in intakes for f in i.facts)
         found |= {f"{name}.{part}": counts[part] for part in (*PARTS, "set_aside")}
