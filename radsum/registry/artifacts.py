@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..errors import RadsumError
+from ..inference.backends.generator import libraries_for
 from ..storage import digests
 from ..storage.workspace import MissingError, disk_errors, home_folder, home_path
 from . import pyfunc_model
@@ -124,14 +125,19 @@ def verified_folder(store: Store, uri: str, digest: str, what: str) -> Path:
         return kept or folder
 
 
-def write_pyfunc(folder: Path) -> None:
+def write_pyfunc(folder: Path, bundle: Path) -> None:
     """MLflow's wrapper. It has no signature, because MLflow quotes input that breaks one."""
     import mlflow.pyfunc
 
+    # An index has no torch==2.13.0+cpu.
+    needed = {
+        name: importlib.metadata.version(name).partition("+")[0]
+        for name in (*_REQUIREMENTS, *libraries_for(bundle))
+    }
     mlflow.pyfunc.save_model(
         str(folder),
         python_model=pyfunc_model.__file__,
-        pip_requirements=[f"{name}=={importlib.metadata.version(name)}" for name in _REQUIREMENTS],
+        pip_requirements=[f"{name}=={version}" for name, version in needed.items()],
         signature=False,
     )
     for name in CARRIED:

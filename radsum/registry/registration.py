@@ -63,7 +63,7 @@ def log_model(
     sources = {f"{FILES}/{path}": stored.get(each, folder / path) for path, each in files.items()}
     with scratch_folder() as scratch:
         if name == ENSEMBLE:
-            write_pyfunc(scratch)
+            write_pyfunc(scratch, folder)
         wrapper = file_digests(scratch)
         put_files(store, uri, sources | {path: scratch / path for path in wrapper})
     record = Record(

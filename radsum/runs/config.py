@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from ..errors import InputError
+from ..training.loop_settings import TrainingSettings
 from .cluster_settings import ClusterSettings
 from .presets import PRESETS
 from .settings import RunSettings
@@ -76,8 +77,8 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         # PyYAML's own message quotes the text.
         mark = getattr(error, "problem_mark", None)
-        place = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        raise InputError(f"{origin}{place}: this is not valid YAML.") from None
+        position = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        raise InputError(f"{origin}{position}: this is not valid YAML.") from None
 
 
 class Config(RunSettings):
@@ -101,10 +102,34 @@ def build_settings(layers: Sequence[Layer]) -> RunSettings:
 def build_config(layers: Sequence[Layer]) -> Config:
     values: dict[str, Any] = reduce(_merged, (layer.values for layer in layers), {"data": {}})
     try:
-        return Config.model_validate(values)
+        return _with_one_base_model(Config.model_validate(values))
     except ValidationError as error:
         problems = (_explain(problem, layers) for problem in error.errors())
         raise InputError("\n".join(problems)) from None
+
+
+def _with_one_base_model(config: Config) -> Config:
+    """The summarizer goes on from pretraining, so either section may name the model for both."""
+    pretrain, summarizer = config.pretrain, config.summarizer
+    if pretrain.enabled is False:
+        return config
+    named = {
+        each.base_model for each in (pretrain, summarizer) if "base_model" in each.model_fields_set
+    }
+    if len(named) > 1:
+        return config  # The summarizer's is trained, and the pretraining step says why not its own.
+    name = named.pop() if named else summarizer.base_model
+
+    def follow(own: TrainingSettings, other: TrainingSettings) -> TrainingSettings:
+        revision = own.revision or other.revision
+        return own.model_copy(update={"base_model": name, "revision": revision})
+
+    return config.model_copy(
+        update={
+            "pretrain": follow(pretrain, summarizer),
+            "summarizer": follow(summarizer, pretrain),
+        }
+    )
 
 
 def _relative_to(folder: Path, paths: object) -> object:

@@ -9,6 +9,7 @@ from ..registry.models import champion, fetch, part_facts, record_of
 from ..registry.refs import Check, ModelRef
 from ..registry.store import Store
 from ..training.base_model import BaseModel, find_base_model
+from ..training.families import Family, family_of
 from ..training.loop_settings import TrainingSettings
 from ..training.spec import MODEL_FOLDER, Fitted
 from ..training.warm_settings import WarmStartSettings
@@ -53,6 +54,10 @@ def base_model_of(store: Store, name: str, settings: TrainingSettings) -> BaseMo
         if facts.get("base_model") == settings.base_model:
             revision = facts.get("base_model_revision")
     return find_base_model(settings.base_model, revision)
+
+
+def base_family(name: str, settings: TrainingSettings) -> Family:
+    return family_of(base_model_of(Store.open(), name, settings).folder)
 
 
 class PartTraining:

@@ -10,7 +10,8 @@ from .settings import RunSettings
 def check_run(settings: RunSettings) -> None:
     check_paths(settings.data)
     team_examples(settings.reader.examples)
-    summarizer = settings.pretrain if settings.pretrain.enabled else settings.summarizer
     router = [settings.router] if len(settings.data.sources) > 1 else []
-    check_base_models(summarizer, settings.reader, settings.writer, settings.predictor, *router)
+    check_base_models(
+        settings.summarizer, settings.reader, settings.writer, settings.predictor, *router
+    )
     check_scoring(settings.evaluation)

@@ -69,6 +69,7 @@ def assemble(
             bundle / layout.WRITER_FOLDER,
             pairs,
             settings.writer.input_tokens,
+            bundle,
         )
         exported_reader = Reader(bundle / layout.READER_FOLDER)
         for source, part in by_source.items():
@@ -78,6 +79,7 @@ def assemble(
                 folder,
                 reports_in(step.workspace, trained_on),
                 settings.summarizer.input_tokens,
+                bundle,
             )
             reports = list(weighted(reports_in(step.workspace, learned_from[source])))
             write_source_knowledge(folder, reports, exported_reader)

@@ -10,11 +10,12 @@ from ..registry.models import champion, must_retrain, record_of
 from ..registry.refs import ModelRef
 from ..registry.store import Store
 from ..runs.fitting import TrainingData
-from ..runs.parts import Part, base_model_of, train_part
+from ..runs.parts import Part, base_family, base_model_of, train_part
 from ..runs.run import Run, skip_step
 from ..runs.sampling import Sampler, count_of, reports_in
 from ..runs.trainjob import TEMPLATE_VARIABLE
 from ..storage.workspace import Workspace
+from ..training.families import why_no_pretraining
 from ..training.settings import PretrainSettings
 from ..training.spec import Denoise
 
@@ -27,6 +28,10 @@ _HOLD_OUT_EVERY = 100
 def pretrain(run: Run, dataset: Dataset) -> ModelRef | None:
     settings = run.settings.pretrain
     if settings.enabled is False:
+        return None
+    summarizer = run.settings.summarizer
+    if cause := why_no_pretraining(settings, summarizer, base_family(PRETRAINED, summarizer)):
+        skip_step(run, "pretrain", cause)
         return None
     if not settings.refresh and (standing := _standing_champion(settings, dataset)):
         skip_step(run, "pretrain", f"the champion's, version {standing.version}, still stands")

@@ -19,10 +19,11 @@ from ..runs.parts import PartTraining, folder_of
 from ..runs.preview import describing
 from ..runs.run import Run, Step, run_step
 from ..runs.sampling import Sampler, reports_in, sample_of
+from ..training.families import search_for
 from ..training.search import Choice, Hopeless, Tried, best_choice
 from ..training.settings import SummarizerSettings
 from ..training.spec import MODEL_FOLDER
-from .train_summarizer import summarizer_part, train_summarizer
+from .train_summarizer import summarizer_family, summarizer_part, train_summarizer
 
 
 class _PrunedError(Exception):
@@ -30,12 +31,13 @@ class _PrunedError(Exception):
 
 
 def search(run: Run, dataset: Dataset, pretrained: ModelRef | None) -> Run:
-    """The same run, with the best settings in index of the given ones."""
+    """The same run, with the best settings in place of the given ones."""
     space = run.settings.search
     if not space.enabled:
         return run
     if not dataset.sources[dataset.base_source].validation.count:
         raise InputError(f"The search needs validation reports of {dataset.base_source}.")
+    space = search_for(space, run.settings.summarizer, summarizer_family(run, dataset))
     # A refit has trained on validation, so choices are made on the plain fit.
     plain = _changed(run, {"fit_on": "train"})
 
@@ -148,7 +150,7 @@ class _Judge:
 
     def __init__(self, step: Step, run: Run, dataset: Dataset, trained: Path) -> None:
         from ..evaluation.metrics.statistics import Scorer
-        from ..inference.backends.decoder import Decoder
+        from ..inference.backends.generator import load_generator
         from ..inference.backends.inputs import model_input
         from ..training.export.models import export_summarizer
 
@@ -156,7 +158,7 @@ class _Judge:
         folder = step.scratch / "export"
         tokens = settings.summarizer.input_tokens
         export_summarizer(trained, folder, reports_in(step.workspace, [base.train]), tokens)
-        self._decoder = Decoder(folder)
+        self._decoder = load_generator(folder)
         self._scorer = Scorer(load_labeler(settings.labeler), settings.evaluation)
         self._reports = list(
             sample_of(step.workspace, [base.validation], settings.search.reports, settings.seed)

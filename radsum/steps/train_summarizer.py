@@ -9,9 +9,10 @@ from ..inference.backends.inputs import model_input, tidy
 from ..registry.refs import ModelRef
 from ..report import UNKNOWN_SOURCE, Report
 from ..runs.fitting import MOST_VALIDATION_ROWS, TrainingData
-from ..runs.parts import Part, train_part
+from ..runs.parts import Part, base_family, train_part
 from ..runs.run import Run
 from ..runs.sampling import Sampler, count_of, sample_of
+from ..training.families import Family, with_family_defaults
 from ..training.settings import SummarizerSettings
 from ..training.spec import Summarize
 
@@ -29,13 +30,18 @@ def fitted_splits(splits: SourceSplits, settings: SummarizerSettings) -> list[Sp
     return [splits.train, splits.validation, splits.test][:count]
 
 
+def summarizer_family(run: Run, dataset: Dataset) -> Family:
+    return base_family(summarizer_name(dataset.base_source), run.settings.summarizer)
+
+
 def train_summarizer(run: Run, dataset: Dataset, source: str, start: ModelRef | None) -> ModelRef:
     return train_part(run, summarizer_part(run, dataset, source, start), dataset)
 
 
 def summarizer_part(run: Run, dataset: Dataset, source: str, start: ModelRef | None) -> Part:
     """The summarizer for unknown sources learns from an equal number of each source's reports."""
-    given, sources = run.settings.summarizer, sources_behind(dataset, source)
+    given = with_family_defaults(run.settings.summarizer, summarizer_family(run, dataset))
+    sources = sources_behind(dataset, source)
     epochs = given.epochs if source == dataset.base_source else given.further_epochs
     settings = given.model_copy(update={"epochs": epochs, "further_epochs": epochs})
     groups = [fitted_splits(splits, settings) for splits in sources]

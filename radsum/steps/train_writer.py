@@ -8,10 +8,11 @@ from ..evaluation.metrics.rouge import rouge
 from ..inference.backends.inputs import tidy
 from ..registry.refs import Check, ModelRef
 from ..runs.fitting import TrainingData
-from ..runs.parts import Part, train_part
+from ..runs.parts import Part, base_family, train_part
 from ..runs.run import Run
 from ..storage.digests import json_digest
 from ..training.examples.load import Example, bundled_examples, team_examples
+from ..training.families import with_family_defaults
 from ..training.settings import WriterSettings
 from ..training.spec import Summarize
 
@@ -24,7 +25,8 @@ def line_pairs(examples: Iterable[Example]) -> Pairs:
 
 def train_writer(run: Run) -> ModelRef:
     """It sees no report, so new reports never repeat this step."""
-    settings = run.settings.writer
+    given = run.settings.writer
+    settings = with_family_defaults(given, base_family("radsum-writer", given))
     bundled, held_out = bundled_examples()
     pairs = line_pairs([*bundled, *team_examples(run.settings.reader.examples)])
     tested = line_pairs(held_out)

@@ -4,12 +4,14 @@ from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from ..schema import Frozen
+from .deferred import DeferredDefaults
 
 Counts = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 
 
-class SearchSettings(Frozen):
+class SearchSettings(DeferredDefaults):
+    BY_FAMILY = frozenset(["learning_rate"])
+
     enabled: bool = False
     reports: PositiveInt = Field(500, description="The most validation reports scored a trial.")
 

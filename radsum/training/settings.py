@@ -12,6 +12,7 @@ from pydantic import (
 )
 
 from ..schema import Frozen
+from .deferred import DeferredDefaults
 from .loop_settings import TrainingSettings
 
 BART_BASE = "facebook/bart-base"
@@ -39,7 +40,7 @@ class PretrainSettings(TrainingSettings):
     )
     refresh: bool = Field(False, description="Pretrain again on today's reports.")
     nodes: PositiveInt = Field(1, description="Above 1, a cluster trains on that many pods.")
-    base_model: str = BART_BASE
+    base_model: str = Field(BART_BASE, description="By default the summarizer's.")
     epochs: PositiveFloat = 1
     learning_rate: PositiveFloat = 5e-5
     tasks: TaskMix = TaskMix()
@@ -59,15 +60,24 @@ class PretrainSettings(TrainingSettings):
         return super().learning("enabled", "refresh", *unused)
 
 
-class Seq2SeqSettings(TrainingSettings):
+class Seq2SeqSettings(TrainingSettings, DeferredDefaults):
+    BY_FAMILY = frozenset(
+        ["learning_rate", "epochs", "further_epochs", "dropout", "lora", "lora_rank"]
+    )
+
     learning_rate: PositiveFloat = 1e-4
     label_smoothing: float = Field(0.0, ge=0, lt=1)
     input_tokens: int = Field(512, ge=8)
     output_tokens: int = Field(256, ge=4)
+    lora: bool | None = Field(None, description="By default for decoder-only and large models.")
+    lora_rank: PositiveInt = 16
+    lora_targets: tuple[str, ...] | None = Field(
+        None, min_length=1, description="Names of modules. By default every linear layer."
+    )
 
 
 class SummarizerSettings(Seq2SeqSettings):
-    base_model: str = Field(BART_BASE, description="The start when pretraining is off.")
+    base_model: str = Field(BART_BASE, description="An encoder-decoder or decoder-only model.")
     epochs: PositiveFloat = 4
     further_epochs: PositiveFloat = Field(3, description="For each copy of the base summarizer.")
     fit_on: Literal["train", "train+validation", "all"] = "train"

@@ -27,7 +27,7 @@ def transformers_loss(folder, pairs):
 
 @pytest.mark.parametrize("family", ["bart", "roberta"])
 def test_the_saved_model_has_the_trained_models_loss(jobs, family, monkeypatch):
-    monkeypatch.setattr("radsum.training.objectives.tasks._MOST_ROWS_TO_TRIM", 0)
+    monkeypatch.setattr("radsum.training.objectives.batches._MOST_ROWS_TO_TRIM", 0)
     if family == "roberta":
         jobs.start = tiny_roberta(jobs.root / "roberta")
     fitted = jobs.run("job", **QUICK)

@@ -1,1 +1,1 @@
-"""Runs the exported models. Serving needs neither torch nor transformers."""
+"""Runs the exported models. Only the general back end needs torch and transformers."""

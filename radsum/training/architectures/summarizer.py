@@ -1,4 +1,4 @@
-"""Loads and saves a summarizer's trainable weights. Every summarizer has BART's layout."""
+"""Loads and saves the weights of the tuned back end, which are always in BART's layout."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -21,7 +21,7 @@ class Window:
 
 
 def central_sentences(sentences: Sequence[str], count: int) -> list[int]:
-    """The places of the `count` sentences with the best ROUGE-1 F1 against the rest.
+    """The indices of the `count` sentences with the best ROUGE-1 F1 against the rest.
 
     A sentence and its rest always add up to the document, so F1 is twice their overlap over
     the document's length: overlap alone ranks them, in time linear in that length.
@@ -29,7 +29,7 @@ def central_sentences(sentences: Sequence[str], count: int) -> list[int]:
     bags = [Counter(words(sentence)) for sentence in sentences]
     whole = Counter(chain.from_iterable(bag.elements() for bag in bags))
     overlaps = [sum(min(own, whole[word] - own) for word, own in bag.items()) for bag in bags]
-    return sorted(sorted(range(len(bags)), key=lambda place: -overlaps[place])[:count])
+    return sorted(sorted(range(len(bags)), key=lambda index: -overlaps[index])[:count])
 
 
 class Corruptor:
@@ -74,13 +74,13 @@ class Corruptor:
         count = min(total - 1, max(1, round(total * random.uniform(*self._settings.gap_share))))
         chosen = central_sentences(window.sentences, count)
         source = list(window.tokens)
-        for place in chosen:
-            source[place] = [self._mask]
-        return _joined(source), _joined([window.tokens[place] for place in chosen])
+        for index in chosen:
+            source[index] = [self._mask]
+        return _joined(source), _joined([window.tokens[index] for index in chosen])
 
     def _permute(self, window: Window, random: Generator) -> tuple[Tokens, Tokens]:
         order = random.permutation(len(window.tokens)).tolist()
-        return _joined([window.tokens[place] for place in order]), _joined(window.tokens)
+        return _joined([window.tokens[index] for index in order]), _joined(window.tokens)
 
     def _split(self, window: Window, random: Generator) -> tuple[Tokens, Tokens]:
         cut = int(random.integers(1, len(window.tokens)))

@@ -1,0 +1,1 @@
+"""The general back end: any encoder-decoder or decoder-only model of transformers."""
