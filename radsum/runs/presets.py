@@ -47,6 +47,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
         "summarizer": {
             "use_background": False,
+            "frozen_share": 0,
             "learning_rate": 2.14e-5,
             "epochs": 15,
             "batch_size": 32,

@@ -77,8 +77,9 @@ def _standing_champion(settings: PretrainSettings, dataset: Dataset) -> ModelRef
     record = record_of(store, current)
     known = record.origin.settings.keys() & PretrainSettings.model_fields.keys()
     earlier = PretrainSettings.model_validate({key: record.origin.settings[key] for key in known})
+    unset = ["revision", *(["batch_size"] if settings.batch_size is None else [])]
     is_same = (
-        earlier.learning("revision") == settings.learning("revision")
+        earlier.learning(*unset) == settings.learning(*unset)
         and record.corpus == dataset.corpus
         and record.facts["base_model_revision"]
         == base_model_of(store, PRETRAINED, settings).revision

@@ -36,6 +36,8 @@ def _seq2seq_problem(settings: Seq2SeqSettings, folder: Path, family: Family) ->
         return "is a T5, whose activations overflow in fp16. Set precision to bf16 or fp32."
     if family.name == "bart" and not lora:
         return None
+    if settings.frozen_share:
+        return "is trained whole or with LoRA, so frozen_share must be 0."
     from .architectures.general.support import unsupported
 
     return unsupported(folder, settings.lora_targets if lora else None)

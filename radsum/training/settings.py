@@ -62,13 +62,24 @@ class PretrainSettings(TrainingSettings):
 
 class Seq2SeqSettings(TrainingSettings, DeferredDefaults):
     BY_FAMILY = frozenset(
-        ["learning_rate", "epochs", "further_epochs", "dropout", "lora", "lora_rank"]
+        [
+            "learning_rate",
+            "epochs",
+            "further_epochs",
+            "dropout",
+            "frozen_share",
+            "lora",
+            "lora_rank",
+        ]
     )
 
     learning_rate: PositiveFloat = 1e-4
     label_smoothing: float = Field(0.0, ge=0, lt=1)
     input_tokens: int = Field(512, ge=8)
     output_tokens: int = Field(256, ge=4)
+    frozen_share: float = Field(
+        0.0, ge=0, le=1, description="Of BART's encoder layers, from the bottom, that don't train."
+    )
     lora: bool | None = Field(None, description="By default for decoder-only and large models.")
     lora_rank: PositiveInt = 16
     lora_targets: tuple[str, ...] | None = Field(

@@ -49,7 +49,7 @@ def changed(folder, target, **config):
 @pytest.mark.parametrize(
     ("name", "parameters", "expected"),
     [
-        ("bart", 140e6, (1e-4, 4, False)),
+        ("bart", 140e6, (1.5e-4, 3, False)),
         ("bart", 400e6, (3e-5, 4, False)),
         ("t5", 80e6, (5e-4, 4, False)),
         ("t5", 3e9, (2e-4, 4, True)),

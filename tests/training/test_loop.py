@@ -55,6 +55,18 @@ def test_unused_tokens_keep_their_pretrained_embeddings(jobs):
     assert not torch.equal(before[used], after[used])
 
 
+@pytest.mark.parametrize("recompute", [False, True])
+def test_frozen_layers_and_the_embeddings_stay_and_the_rest_learns(jobs, recompute):
+    jobs.run("job", **QUICK, frozen_share=1, activation_checkpointing=recompute)
+    before, after = (
+        AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.float16).model.state_dict()
+        for folder in (jobs.start, jobs.root / "job" / MODEL_FOLDER)
+    )
+    changed = {name for name in before if not torch.equal(before[name], after[name])}
+    assert "decoder.layers.0.fc1.weight" in changed
+    assert all(name.startswith("decoder.layers.") for name in changed)
+
+
 def test_pretraining_reports_each_tasks_held_out_loss(jobs):
     mix = TaskMix(permutation=1, next_segment=1)
     objective = Denoise(settings=PretrainSettings(**SETTINGS | QUICK, tasks=mix))

@@ -11,7 +11,7 @@ from ..families import family_of
 from ..loop_settings import TrainingSettings
 from ..settings import PretrainSettings, Seq2SeqSettings
 from .packed import PackedBart, PackedPairs
-from .summarizer import load_summarizer, save_summarizer
+from .summarizer import freeze_lower_layers, load_summarizer, save_summarizer
 from .vocabulary import TrimmedVocabulary
 
 Pair = Sequence[list[int]]  # The tokens of a text and of what to write for it, with no framing.
@@ -34,9 +34,10 @@ def load_seq2seq(
 ) -> Seq2Seq:
     tuning = settings if isinstance(settings, Seq2SeqSettings) else None
     label_smoothing = tuning.label_smoothing if tuning else 0
+    frozen_share = tuning.frozen_share if tuning else 0
     stays_general = (tuning and tuning.lora) or (start / PROMPT_FILE).is_file()
     if family_of(start).name == "bart" and not stays_general:
-        return PackedSeq2Seq(start, settings, label_smoothing, in_use)
+        return PackedSeq2Seq(start, settings, label_smoothing, frozen_share, in_use)
     from .general.seq2seq import GeneralSeq2Seq
 
     return GeneralSeq2Seq(start, settings, label_smoothing)
@@ -46,9 +47,15 @@ class PackedSeq2Seq:
     """The back end that is tuned for a CPU. It takes BART's layout only."""
 
     def __init__(
-        self, start: Path, settings: TrainingSettings, label_smoothing: float, in_use: TokensInUse
+        self,
+        start: Path,
+        settings: TrainingSettings,
+        label_smoothing: float,
+        frozen_share: float,
+        in_use: TokensInUse,
     ) -> None:
         bart = load_summarizer(start)
+        freeze_lower_layers(bart, frozen_share)
         self._start, self._config = start, bart.config
         frame = max(bart.config.bos_token_id, bart.config.eos_token_id, bart.config.pad_token_id)
         self._vocabulary = TrimmedVocabulary(bart.get_input_embeddings(), in_use(frame))
@@ -76,5 +83,6 @@ class PackedSeq2Seq:
 
     def save(self, weights: Mapping[str, Tensor], folder: Path) -> None:
         named = {name.removeprefix("bart."): value for name, value in weights.items()}
-        named["model.shared.weight"] = self._vocabulary.restore(named["model.shared.weight"])
+        if (embeddings := "model.shared.weight") in named:
+            named[embeddings] = self._vocabulary.restore(named[embeddings])
         save_summarizer(self._start, named, folder)

@@ -35,11 +35,21 @@ def load_summarizer(folder: Path) -> Any:
     return model
 
 
+def freeze_lower_layers(bart: Any, share: float) -> None:
+    """With the embeddings frozen too, the backward pass stops above these layers."""
+    encoder, decoder = bart.model.encoder, bart.model.decoder
+    if layers := encoder.layers[: int(share * len(encoder.layers))]:
+        layers.requires_grad_(False)
+        for half in (encoder, decoder):
+            for module in (half.embed_tokens, half.embed_positions, half.layernorm_embedding):
+                module.requires_grad_(False)
+
+
 def save_summarizer(start: Path, weights: Mapping[str, Tensor], folder: Path) -> None:
     """Save `start` with its parameters replaced, as a plain BART with no decoding defaults."""
     trained = load_summarizer(start)
     for name, parameter in trained.named_parameters():
-        parameter.data = weights[name]
+        parameter.data = weights.get(name, parameter.data)
     config = trained.config
     config.task_specific_params = None
     plain = BartForConditionalGeneration.from_pretrained(
