@@ -1,4 +1,4 @@
-"""`make image-check`: builds the CPU image, and runs the compiled pipeline's commands in it.
+"""`make image-check`: runs the compiled pipeline in the CPU image, and serves from the other.
 
 Each attempt at a step is a container with an empty /tmp. They share MLflow, on PostgreSQL, and S3.
 """
@@ -6,7 +6,6 @@ Each attempt at a step is a container with an empty /tmp. They share MLflow, on 
 import json
 import os
 import shlex
-import signal
 import subprocess
 import sys
 import tempfile
@@ -19,14 +18,15 @@ import pytest
 import yaml
 from cluster.specs import OUTPUTS, Backend, Spec, StepFailedError
 from cluster.standins import serving
-from servers import wait_for
+from servers import Server, wait_for
 from sites import LENIENT, MARKER, RADSUM, marked_reports, write_reports
 from tiny import tiny_settings
 
 from radsum.registry.store import Store
 
 ROOT = Path(__file__).parents[2]
-IMAGE, BASE = "localhost/radsum:check", "localhost/radsum-base"
+IMAGE, SERVING_IMAGE = "localhost/radsum:check", "localhost/radsum:check-serve"
+BASE = "localhost/radsum-base"
 SECRET_NAMES = ("MLFLOW_TRACKING_PASSWORD", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 os.environ.setdefault("BUILDAH_ISOLATION", "chroot")
 os.environ.setdefault("STORAGE_DRIVER", "vfs")
@@ -48,8 +48,9 @@ def make_base():
         buildah("commit", "--rm", container, BASE)
 
 
-@pytest.fixture(scope="module")
-def container():
+@contextmanager
+def built(image, *target):
+    """A container of the image."""
     assert os.environ.get("PIP_FIND_LINKS"), "Set PIP_FIND_LINKS to where torch's +cpu wheel is."
     if f"{BASE}:latest" not in buildah("images", "--format={{.Name}}:{{.Tag}}").split():
         make_base()
@@ -58,11 +59,24 @@ def container():
         value = os.environ[name]
         options += [f"--build-arg={name}={value}"]
         options += [f"--volume={value}:{value}:ro"] if value.startswith("/") else []
-    buildah("build", f"--tag={IMAGE}", *options, ROOT)
-    name = buildah("from", IMAGE)
-    yield name
-    buildah("rm", name)
-    buildah("rmi", IMAGE)
+    buildah("build", f"--tag={image}", *target, *options, ROOT)
+    name = buildah("from", image)
+    try:
+        yield name
+    finally:
+        buildah("rm", name)
+        buildah("rmi", image)
+
+
+@pytest.fixture(scope="module")
+def container():
+    with built(IMAGE) as name:
+        yield name
+
+
+def innermost(process):
+    """The command that `buildah run` started, or that command's own child."""
+    return psutil.Process(process.pid).children(recursive=True)[-1]
 
 
 @contextmanager
@@ -92,11 +106,16 @@ class Cluster:
         config = tiny_settings(folder / "models")
         subprocess.run(["chmod", "-R", "a+rX", folder / "models"], check=True)
         config["pretrain"] = config["pretrain"] | {"processes": 2}  # DeepSpeed, with no compiler.
-        config["summarizer"]["checkpoint_minutes"] = 0.02
+        config["summarizer"]["checkpoint_minutes"] = 0.005
         self.config = config | {
             "data": {"sources": {s: f"s3://reports/{s}/" for s in ("structured", "narrative")}},
             "promotion": LENIENT,
-            "cluster": {"defaults": pod, "webhook": {"secret": {"name": "chat", "key": "url"}}},
+            "cluster": {
+                "defaults": pod,
+                "webhook": {"secret": {"name": "chat", "key": "url"}},
+                # Claimed and never given, so these train on the CPU too.
+                "steps": {step: {"gpus": 1} for step in ("search", "train_source_summarizer")},
+            },
         }
 
     def compile(self, *options):
@@ -110,9 +129,10 @@ class Cluster:
     def run(self):
         backend = Backend(self.spec, self.pod)
         backend.run()
+        self.claims = backend.claims
         return backend.outputs
 
-    def start(self, step, command, **options):
+    def start(self, step, command, container=None, **options):
         disk = Path(tempfile.mkdtemp(dir=self.folder))
         for path in (disk, disk / Path(OUTPUTS).name):
             path.mkdir(exist_ok=True)
@@ -125,14 +145,15 @@ class Cluster:
         flags = [f"--env={name}={value}" for name, value in env.items()]
         flags += [f"--volume={mount}" for mount in mounts]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True} | options
-        return disk, subprocess.Popen(["buildah", "run", *flags, self.container, *command], **pipes)
+        run = ["buildah", "run", *flags, container or self.container]
+        return disk, subprocess.Popen([*run, *command], **pipes)
 
     def pod(self, step, command, attempt):
         disk, process = self.start(step, command, stderr=subprocess.STDOUT)
         with process:
             if (step, attempt) == (self.victim, 0):
                 wait_for(lambda: Store.open().workspace.list("checkpoints/"), 300)
-                psutil.Process(process.pid).children(recursive=True)[-1].send_signal(signal.SIGKILL)
+                innermost(process).kill()
             self.logs.append(f"== {step}, attempt {attempt + 1}\n{process.stdout.read()}")
         print(self.logs[-1])
         return None if process.returncode else disk / Path(OUTPUTS).name
@@ -191,6 +212,8 @@ def test_the_dag_promotes_a_model_though_a_pod_is_killed(cluster):
     outputs = cluster.run()
     (resumed,) = (log for log in cluster.logs if log.startswith(f"== {cluster.victim}, attempt 2"))
     assert "Resuming at step" in resumed
+    gpus = [cluster.claims[step]["gpus"] for step in ("search", "train-source-summarizer")]
+    assert gpus == ["0", "1"]
     post = cluster.posts[-1]
     assert (post["decision"], status(post)) == ("promoted", "FINISHED")
     assert outputs["start"]["mlflow_page"] == post["mlflow_url"]
@@ -202,6 +225,35 @@ def test_the_image_drafts_with_the_champion(cluster):
     with cluster.start("start", command)[1] as process:
         rows = list(map(json.loads, process.stdout))
     assert (len(rows), {row["model_version"] for row in rows}) == (120, {1})
+
+
+def test_the_serving_image_serves_the_champion_without_the_training_libraries(cluster):
+    script = """
+        for name in torch deepspeed kfp transformers great_expectations; do
+            ! python3 -c "import $name" 2> /dev/null || exit 1
+        done
+        test "$(id -u)" = 65534 && exec radsum serve --port=0 --record
+    """
+    log = cluster.folder / "serve.log"
+    with built(SERVING_IMAGE, "--target=serve") as name, log.open("w") as file:
+        _, process = cluster.start("start", ["sh", "-c", script], name, stdout=file, stderr=file)
+        try:
+            wait_for(lambda: "The champion is" in log.read_text() or process.poll(), 300)
+            assert process.poll() is None, log.read_text()
+            server = Server(log.read_text().partition("Serving at ")[2].split()[0])
+            wait_for(lambda: server.get("/ready").ok)
+            report = {"findings": f"Small left pleural effusion. Discussed with {MARKER}."}
+            (draft,) = server.post("/summarize", {"reports": [report]}).json()["results"]
+            assert draft["model_version"] == 1
+            assert "effusion" in draft["impression"]
+            for page in ("/", "/versions/1", "/versions/1/lineage", "/versions/1/evaluation"):
+                assert server.get(page).status_code == 200, page
+        finally:
+            if process.poll() is None:
+                innermost(process).terminate()
+            process.wait(60)
+    cluster.logs.append(log.read_text())
+    assert Store.open().workspace.list("drafts/")
 
 
 def test_the_same_pipeline_reads_the_next_weeks_reports(cluster):
