@@ -50,7 +50,6 @@ def kubectl(island):
         island.run("terraform", "init", cwd=ROOT)
         wait_for(lambda: kubectl("get", "--raw=/readyz").stdout == "ok")
         kubectl("create", "namespace", "kubeflow")
-        kubectl("create", "serviceaccount", "pipeline-runner", "--namespace=kubeflow")
         island.run("terraform", "apply", "-auto-approve", cwd=ROOT)
         yield kubectl
 
@@ -134,12 +133,55 @@ def test_the_settings_are_valid_and_name_secrets_that_exist(island, kubectl, tmp
         }
 
 
+def test_cluster_check_finds_the_account_ready_and_says_what_another_lacks(island, kubectl):
+    (island.folder / ROOT / "cluster.yaml").write_text(island.outputs(ROOT)["settings"])
+    kubectl("create", "serviceaccount", "bare", "--namespace=kubeflow")
+
+    def check(*options):
+        command = (Path(sys.executable).with_name("radsum"), "cluster", "check", "cluster.yaml")
+        env = {"KUBECONFIG": "kubeconfig", "HF_HUB_OFFLINE": "1"}
+        done = island.attempt(*command, "--json", "--timeout=60", *options, cwd=ROOT, env=env)
+        found = {
+            each["check"]: (each["result"], each["detail"]) for each in json.loads(done.stdout)
+        }
+        return (
+            found["account's permissions"],
+            found["secrets and volumes"],
+            found["trainer runtime"],
+        )
+
+    nodes = "--set=pretrain.nodes=2"
+    account, references, runtime = check(nodes)
+    assert (account[0], references[0]) == ("ok", "ok")
+    assert runtime[1].endswith("Kubeflow Trainer is not installed.")
+
+    account, references, _ = check(
+        nodes,
+        "--set=cluster.service_account=bare",
+        "--set=cluster.webhook.secret={name: radsum-mlflow-train, key: url}",
+        "--set=cluster.image_pull_secrets=[puller]",
+        "--set=cluster.training.volumes={/models: models}",
+    )
+    assert account == (
+        "failed",
+        "Let bare get configmaps, get secrets, create workflowtaskresults, patch "
+        "workflowtaskresults, create trainjobs, get trainjobs, delete trainjobs in the namespace "
+        "kubeflow.",
+    )
+    assert references == (
+        "failed",
+        "In the namespace kubeflow, create the PersistentVolumeClaim models, the Secret puller, "
+        "the key url of the Secret radsum-mlflow-train.",
+    )
+
+
 def test_the_servers_own_command_answers_its_probes_and_wants_its_token(island, kubectl):
     [container] = pod_of(kubectl, "radsum-serve")["containers"]
     secrets = secret(kubectl, "radsum-serve", container["envFrom"][0]["secretRef"]["name"])
     env = {each["name"]: each["value"] for each in container["env"]} | secrets
     nowhere = {"MLFLOW_TRACKING_URI": "http://127.0.0.1:1"}
     radsum, *arguments = container["command"]
+    assert {"--record", "--record-days=30"} < set(arguments)
 
     def status(path, port, *headers):
         options = ("--silent", "--output", "/dev/null", "--write-out", "%{http_code}")

@@ -10,7 +10,7 @@ locals {
   kubeflow = coalesce(var.existing_kubeflow, {
     endpoint        = "http://localhost:8080"
     namespace       = "kubeflow"
-    service_account = "pipeline-runner"
+    service_account = "${var.name}-train"
   })
 
   service_accounts = {

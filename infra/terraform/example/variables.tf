@@ -27,8 +27,8 @@ variable "people" {
 }
 
 variable "images" {
-  description = "The pushed images, as ADDRESS:TAG. Until they are set, nothing is put on the cluster. Without `gpu`, training runs on CPUs."
-  type        = object({ cpu = string, gpu = optional(string), mlflow = string })
+  description = "The pushed images, as ADDRESS:TAG. Until they are set, nothing is put on the cluster. Without `gpu`, training runs on CPUs. Without `serve`, the server runs in `cpu`."
+  type        = object({ cpu = string, gpu = optional(string), serve = optional(string), mlflow = string })
   default     = null
 }
 
@@ -121,15 +121,23 @@ variable "gpu_nodes" {
 }
 
 variable "serve" {
-  description = "The server's size, and who may connect: pods in these namespaces, or these ranges through an internal load balancer."
+  description = "The server's size, whether it records its drafts, and who may connect: pods in these namespaces, or these ranges through an internal load balancer."
   type = object({
     replicas          = optional(number, 2)
     cpu               = optional(number, 2)
     memory            = optional(string, "6Gi")
+    record            = optional(bool, false)
+    record_days       = optional(number, 365)
+    shadow            = optional(bool, false)
     client_namespaces = optional(set(string), [])
     load_balancer     = optional(object({ hostname = string, certificate_arn = string, client_cidrs = list(string) }))
   })
   default = {}
+
+  validation {
+    condition     = var.serve.record || !var.serve.shadow
+    error_message = "`shadow` needs `record`, since only the record sees those drafts."
+  }
 
   validation {
     condition = var.serve.load_balancer == null || (

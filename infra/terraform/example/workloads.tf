@@ -14,12 +14,13 @@ module "eks_controllers" {
 }
 
 module "kubeflow" {
-  source       = "../modules/kubeflow"
-  count        = local.deploy && var.existing_kubeflow == null ? 1 : 0
-  release      = var.kubeflow_release
-  cluster_name = local.cluster.name
-  region       = var.region
-  depends_on   = [module.eks, module.eks_controllers]
+  source          = "../modules/kubeflow"
+  count           = local.deploy && var.existing_kubeflow == null ? 1 : 0
+  release         = var.kubeflow_release
+  cluster_name    = local.cluster.name
+  region          = var.region
+  service_account = local.kubeflow.service_account
+  depends_on      = [module.eks, module.eks_controllers]
 }
 
 module "mlflow" {
@@ -40,6 +41,7 @@ module "runs" {
   count             = local.deploy ? 1 : 0
   name              = var.name
   account           = local.service_accounts.run
+  create_account    = var.existing_kubeflow == null
   endpoint          = local.kubeflow.endpoint
   role_arns         = module.roles.arns
   images            = var.images
@@ -55,7 +57,7 @@ module "serve" {
   count       = local.deploy ? 1 : 0
   account     = local.service_accounts.serve
   role_arn    = module.roles.arns.serve
-  image       = var.images.cpu
+  image       = coalesce(var.images.serve, var.images.cpu)
   environment = local.in_pods
   sign_in     = module.mlflow[0].sign_in.serve
   settings    = var.serve

@@ -34,7 +34,7 @@ module "serve" {
   source      = "../modules/serve"
   account     = { namespace = "radsum-serve", name = "radsum" }
   role_arn    = "${local.role}/serve"
-  image       = "ecr.test/cpu:1"
+  image       = "ecr.test/serve:1"
   environment = local.environment
   sign_in     = module.mlflow.sign_in.serve
 
@@ -42,6 +42,9 @@ module "serve" {
     replicas          = 2
     cpu               = 2
     memory            = "6Gi"
+    record            = true
+    record_days       = 30
+    shadow            = false
     client_namespaces = []
     load_balancer     = { hostname = "radsum.hospital.test", certificate_arn = "arn", client_cidrs = ["10.1.0.0/16"] }
   }
@@ -50,7 +53,8 @@ module "serve" {
 module "runs" {
   source            = "../modules/runs"
   name              = "radsum"
-  account           = { namespace = "kubeflow", name = "pipeline-runner" }
+  account           = { namespace = "kubeflow", name = "radsum-train" }
+  create_account    = true
   endpoint          = "http://localhost:8080"
   role_arns         = { train = "${local.role}/train", promote = "${local.role}/promote" }
   images            = { cpu = "ecr.test/cpu:1", gpu = "ecr.test/gpu:1" }

@@ -33,7 +33,7 @@ run "the_first_apply_needs_no_route_to_the_cluster" {
 
 run "the_second_gives_the_settings" {
   variables {
-    images = { cpu = "ecr.test/cpu:1", gpu = "ecr.test/gpu:1", mlflow = "ecr.test/mlflow:1" }
+    images = { cpu = "ecr.test/cpu:1", gpu = "ecr.test/gpu:1", serve = "ecr.test/serve:1", mlflow = "ecr.test/mlflow:1" }
   }
 
   assert {
@@ -49,6 +49,11 @@ run "the_second_gives_the_settings" {
   assert {
     condition     = yamldecode(output.cluster_settings).cluster.training.node_selector == { "nvidia.com/gpu.present" = "true" }
     error_message = "Training would not select the GPU nodes."
+  }
+
+  assert {
+    condition     = yamldecode(output.cluster_settings).cluster.service_account == "radsum-train"
+    error_message = "Runs would have the broad rights of Kubeflow's default account."
   }
 }
 

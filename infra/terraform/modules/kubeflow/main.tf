@@ -9,12 +9,12 @@ terraform {
 }
 
 resource "terraform_data" "install" {
-  triggers_replace = [var.cluster_name, var.release]
+  triggers_replace = [var.cluster_name, var.release, var.service_account, filesha256("${path.module}/kustomization.yaml")]
 
   provisioner "local-exec" {
     command     = "${path.module}/install.sh"
     interpreter = ["sh"]
-    environment = { CLUSTER = var.cluster_name, REGION = var.region, RELEASE = var.release }
+    environment = { CLUSTER = var.cluster_name, REGION = var.region, RELEASE = var.release, ACCOUNT = var.service_account }
   }
 }
 
@@ -30,14 +30,7 @@ resource "kubernetes_network_policy_v1" "own_namespace_only" {
   spec {
     policy_types = ["Ingress"]
 
-    # The control plane calls this one, as an admission webhook.
-    pod_selector {
-      match_expressions {
-        key      = "app"
-        operator = "NotIn"
-        values   = ["cache-server"]
-      }
-    }
+    pod_selector {}
 
     ingress {
       from {

@@ -12,3 +12,8 @@ variable "region" {
   description = "The cluster's region."
   type        = string
 }
+
+variable "service_account" {
+  description = "The account that runs may name, besides Kubeflow's default."
+  type        = string
+}

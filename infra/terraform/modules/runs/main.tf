@@ -8,10 +8,25 @@ terraform {
   }
 }
 
+locals {
+  train_role = { "eks.amazonaws.com/role-arn" = var.role_arns.train }
+}
+
+resource "kubernetes_service_account_v1" "this" {
+  count = var.create_account ? 1 : 0
+
+  metadata {
+    name        = var.account.name
+    namespace   = var.account.namespace
+    annotations = local.train_role
+  }
+}
+
 resource "kubernetes_annotations" "role" {
+  count       = var.create_account ? 0 : 1
   api_version = "v1"
   kind        = "ServiceAccount"
-  annotations = { "eks.amazonaws.com/role-arn" = var.role_arns.train }
+  annotations = local.train_role
 
   metadata {
     name      = var.account.name
@@ -29,13 +44,27 @@ resource "kubernetes_secret_v1" "sign_in" {
   }
 }
 
-# For pretraining on several nodes.
-resource "kubernetes_role_v1" "train_jobs" {
+resource "kubernetes_role_v1" "runs" {
   metadata {
-    name      = "${var.name}-train-jobs"
+    name      = "${var.name}-runs"
     namespace = var.account.namespace
   }
 
+  # Kubeflow's driver and launcher read their own settings and their object store's key.
+  rule {
+    api_groups = [""]
+    resources  = ["configmaps", "secrets"]
+    verbs      = ["get"]
+  }
+
+  # Argo reports each step's result this way.
+  rule {
+    api_groups = ["argoproj.io"]
+    resources  = ["workflowtaskresults"]
+    verbs      = ["create", "patch"]
+  }
+
+  # For pretraining on several nodes.
   rule {
     api_groups = ["trainer.kubeflow.org"]
     resources  = ["trainjobs"]
@@ -43,16 +72,16 @@ resource "kubernetes_role_v1" "train_jobs" {
   }
 }
 
-resource "kubernetes_role_binding_v1" "train_jobs" {
+resource "kubernetes_role_binding_v1" "runs" {
   metadata {
-    name      = "${var.name}-train-jobs"
+    name      = "${var.name}-runs"
     namespace = var.account.namespace
   }
 
   role_ref {
     api_group = "rbac.authorization.k8s.io"
     kind      = "Role"
-    name      = kubernetes_role_v1.train_jobs.metadata[0].name
+    name      = kubernetes_role_v1.runs.metadata[0].name
   }
 
   subject {

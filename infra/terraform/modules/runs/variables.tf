@@ -4,8 +4,13 @@ variable "name" {
 }
 
 variable "account" {
-  description = "The service account that Kubeflow runs pipelines as. It must exist."
+  description = "The service account that Kubeflow runs pipelines as."
   type        = object({ namespace = string, name = string })
+}
+
+variable "create_account" {
+  description = "Whether to make that account. Otherwise it must exist."
+  type        = bool
 }
 
 variable "endpoint" {

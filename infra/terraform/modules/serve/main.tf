@@ -37,6 +37,8 @@ module "service" {
     command = concat(
       ["radsum", "serve", "--host=0.0.0.0", "--port=${local.port}", "--poll=10"],
       formatlist("--allow-host=%s", local.hosts),
+      var.settings.record ? ["--record", "--record-days=${var.settings.record_days}"] : [],
+      var.settings.shadow ? ["--shadow"] : [],
     )
     port       = local.port
     ready_path = "/ready"

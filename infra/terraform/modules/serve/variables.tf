@@ -9,7 +9,7 @@ variable "role_arn" {
 }
 
 variable "image" {
-  description = "The CPU image."
+  description = "The serving image, or the full one."
   type        = string
 }
 
@@ -25,11 +25,14 @@ variable "sign_in" {
 }
 
 variable "settings" {
-  description = "Its size and its clients."
+  description = "Its size, its record of drafts and its clients."
   type = object({
     replicas          = number
     cpu               = number
     memory            = string
+    record            = bool
+    record_days       = number
+    shadow            = bool
     client_namespaces = set(string)
     load_balancer     = object({ hostname = string, certificate_arn = string, client_cidrs = list(string) })
   })
