@@ -30,18 +30,18 @@ def build_pipeline(
     *,
     name: str = "radsum",
     settings: str | None = None,
-    place: Callable[[Any, Any], None] = lambda task, step: None,
+    configure_pod: Callable[[Any, Any], None] = lambda task, step: None,
 ) -> Any:
     """The pipeline's one parameter is an encoded RunSettings; `settings` is its default.
 
-    `parallelism` limits how many sources' summarizers train at once, and `place` gives each task
-    its pod.
+    `parallelism` limits how many sources' summarizers train at once. `configure_pod` is called
+    with each task and its step's name.
     """
 
     def task(component: Any, **inputs: object) -> Any:
         # Kubeflow's cache sees neither changed data nor changed code, so steps keep their own.
         made = component(**inputs).set_caching_options(False)
-        place(made, component.python_func.__name__)
+        configure_pod(made, component.python_func.__name__)
         return made
 
     def output(component: Any, **inputs: object) -> Any:

@@ -20,9 +20,12 @@ from ...errors import InputError, RadsumError
 from ...runs.cluster_settings import ClusterSettings
 
 TOKEN_VARIABLE = "RADSUM_KUBEFLOW_TOKEN"
-_TIMEOUT_SECONDS = 60
 _PAGE_SIZE = 100
 _SIGN_IN = f"sign-in failed. Check cluster.token_file or {TOKEN_VARIABLE}"
+_ALLOW_ACCOUNT = (
+    "Add the account to ALLOWEDSERVICEACCOUNTS in the deployment ml-pipeline. On a multi-user "
+    "Kubeflow you also need the verb `use` on it."
+)
 
 
 class UnavailableError(RadsumError):
@@ -30,18 +33,19 @@ class UnavailableError(RadsumError):
 
 
 class Kubeflow:
-    def __init__(self, cluster: ClusterSettings) -> None:
+    def __init__(self, cluster: ClusterSettings, *, timeout: float = 60, retries: int = 2) -> None:
         if not cluster.endpoint:
             raise InputError("Name Kubeflow's address with --endpoint or cluster.endpoint.")
         if cluster.ca_file and not Path(cluster.ca_file).is_file():
             raise InputError(f"cluster.ca_file: {cluster.ca_file} is not a file.")
         self.cluster = cluster
+        self._timeout = (timeout, timeout)  # The client ignores a lone float.
         self.ui = cluster.kubeflow_ui or cluster.endpoint
         configuration = api.Configuration(host=cluster.endpoint)
         configuration.ssl_ca_cert = cluster.ca_file
         # A POST that reached the server is never repeated: it could start a second run.
         configuration.retries = Retry(
-            2,
+            retries,
             redirect=False,
             backoff_factor=0.3,
             status_forcelist=(429, 502, 503, 504),
@@ -56,19 +60,19 @@ class Kubeflow:
 
     def call(self, method: Callable[..., Any], *arguments: object, **options: object) -> Any:
         action = method.__name__.rpartition("_service_")[2].replace("_", " ")
-        place = f"Kubeflow at {self.cluster.endpoint} can't {action}"
+        attempt = f"Kubeflow at {self.cluster.endpoint} can't {action}"
         if token := self._token():
             self._client.set_default_header("Authorization", f"Bearer {token}")
         try:
-            answer = method(*arguments, **options, _request_timeout=_TIMEOUT_SECONDS)
+            answer = method(*arguments, **options, _request_timeout=self._timeout)
         except api.ApiException as error:
-            raise _explained(place, error, token) from None
+            raise _explained(attempt, error, token) from None
         except HTTPError as error:
             cause = type(getattr(error, "reason", error)).__name__
-            raise UnavailableError(f"{place}: no answer ({cause}).") from None
+            raise UnavailableError(f"{attempt}: no answer ({cause}).") from None
         # The client takes any page for an empty answer.
         if not self._client.last_response.data.lstrip().startswith("{"):
-            raise InputError(f"{place}: this is not the address of its API.")
+            raise InputError(f"{attempt}: this is not the address of its API.")
         return answer
 
     def every(self, method: Callable[..., Any], field: str, **options: object) -> Iterator[Any]:
@@ -96,15 +100,17 @@ class Kubeflow:
         return (token or b"").decode().strip()
 
 
-def _explained(place: str, error: Any, token: str) -> RadsumError:
+def _explained(attempt: str, error: Any, token: str) -> RadsumError:
     if error.status == 401 or 300 <= error.status < 400:  # A proxy redirects to its sign-in page.
-        return RadsumError(f"{place}: {_SIGN_IN}.")
+        return RadsumError(f"{attempt}: {_SIGN_IN}.")
     said = ""
     with suppress(ValueError, TypeError, AttributeError):
         body = json.loads(error.body)
         said = str(body.get("message") or body.get("error_message") or "")
     said = " ".join((said.replace(token, "***") if token else said).split())[:500]
-    message = f"{place}: HTTP {error.status}. {said}".strip()
+    message = f"{attempt}: HTTP {error.status}. {said}".strip()
+    if re.search("account.* not allowed|serviceaccounts", said):
+        message += f" {_ALLOW_ACCOUNT}"
     if error.status >= 500 or error.status == 429:
         return UnavailableError(message)
     return InputError(message) if error.status == 400 else RadsumError(message)

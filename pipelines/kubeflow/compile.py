@@ -7,16 +7,17 @@ from pathlib import Path, PurePosixPath
 from typing import Any, get_args
 
 from kfp.compiler import Compiler
+from pydantic import ValidationError
 
 from ...components.base import component
 from ...components.wire import encode
 from ...data.preflight import input_paths
 from ...data.sample.reports import sample_sources
 from ...errors import InputError
-from ...runs.cluster_settings import ClusterSettings, Pod, StepName
+from ...runs.cluster_settings import TRAINED_BY, ClusterSettings, Pod, StepName
 from ...runs.settings import RunSettings
 from ..dag import build_pipeline
-from .pods import place
+from .pods import configure_pod
 
 STEPS: tuple[StepName, ...] = get_args(StepName)
 _SAMPLES_IN_IMAGE = "/opt/radsum/samples"
@@ -25,10 +26,12 @@ _SAMPLES_IN_IMAGE = "/opt/radsum/samples"
 def compile_pipeline(cluster: ClusterSettings, settings: RunSettings | None) -> bytes:
     """Without `settings`, each run is given them as the pipeline's parameter."""
     _require_image(cluster)
+    if settings:
+        _require_trainable(cluster, settings)
     pipeline = build_pipeline(
         name=cluster.name,
         settings=encode(settings) if settings else None,
-        place=partial(place, cluster, settings),
+        configure_pod=partial(configure_pod, cluster, settings),
     )
     return _compiled(pipeline)
 
@@ -62,15 +65,7 @@ def obstacles(cluster: ClusterSettings, settings: RunSettings | None) -> list[st
         return found
     found += [
         f"{path}: no pod can read this. Use s3://…, or a path in one of cluster.defaults.volumes."
-        for path in filter(
-            None,
-            [
-                *input_paths(settings.data),
-                settings.data.expectations,
-                settings.reader.examples,
-                settings.promotion.cases,
-            ],
-        )
+        for path in named_paths(settings)
         if not _reaches(pods["prepare"], path) and path not in sample_in_image().values()
     ]
     if settings.pretrain.nodes > 1 and not (
@@ -78,6 +73,31 @@ def obstacles(cluster: ClusterSettings, settings: RunSettings | None) -> list[st
     ):
         found.append("pretrain.nodes above 1 needs cluster.service_account, for the nodes.")
     return found
+
+
+def named_paths(settings: RunSettings) -> list[str]:
+    files = (settings.data.expectations, settings.reader.examples, settings.promotion.cases)
+    return [*input_paths(settings.data), *filter(None, files)]
+
+
+def _require_trainable(cluster: ClusterSettings, settings: RunSettings) -> None:
+    """Finds now what would otherwise fail only once every GPU had started."""
+    for step, name in TRAINED_BY.items():
+        section, gpus = getattr(settings, name), cluster.pod(step).gpus
+        if step in ("pretrain", "search") and not getattr(settings, step).enabled:
+            continue
+        if gpus and (section.processes or 0) > gpus:
+            raise InputError(
+                f"{name}.processes is {section.processes}, but {step} has {gpus} GPU(s)."
+            )
+        processes = (section.processes or gpus or 1) * getattr(section, "nodes", 1)
+        try:
+            section.model_validate(section.model_dump() | {"processes": processes})
+        except ValidationError as error:
+            cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise InputError(
+                f"{step} would train in {processes} processes, but in `{name}`, {cause}."
+            ) from None
 
 
 def _reaches(pod: Pod, path: str) -> bool:

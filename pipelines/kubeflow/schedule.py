@@ -40,7 +40,7 @@ def kubeflow_cron(cron: str) -> str:
     if len(fields) != len(_FIELDS):
         raise InputError(f"--cron {cron}: write five fields: {' '.join(_FIELDS)}.")
     for field, (name, (numbers, words)) in zip(fields, _FIELDS.items(), strict=True):
-        known = {word: numbers[place] for place, word in enumerate(words.split())}
+        known = {word: numbers[index] for index, word in enumerate(words.split())}
         known |= {text: number for number in numbers for text in (str(number), f"{number:02}")}
         for term in map(_TERM.fullmatch, field.split(",")):
             ends = [known.get(end, -1) for end in term.groups() if end] if term else [-1]

@@ -69,17 +69,21 @@ def upload(kubeflow: Kubeflow, settings: RunSettings) -> dict[str, Any]:
     pipeline_id = _pipeline(kubeflow).pipeline_id
     version_id = _version(kubeflow, pipeline_id, spec).pipeline_version_id
     experiment = find_experiment(kubeflow) or kubeflow.call(
-        kubeflow.experiments.experiment_service_create_experiment, _identity(kubeflow)
+        kubeflow.experiments.experiment_service_create_experiment, own_name(kubeflow)
     )
-    body = {
+    return run_arguments(kubeflow, settings) | {
         "experiment_id": experiment.experiment_id,
         "pipeline_version_reference": {
             "pipeline_id": pipeline_id,
             "pipeline_version_id": version_id,
         },
-        "runtime_config": {"parameters": {"settings": encode(settings)}},
     }
-    return body | ({"service_account": cluster.service_account} if cluster.service_account else {})
+
+
+def run_arguments(kubeflow: Kubeflow, settings: RunSettings) -> dict[str, Any]:
+    account = kubeflow.cluster.service_account
+    body = {"runtime_config": {"parameters": {"settings": encode(settings)}}}
+    return body | ({"service_account": account} if account else {})
 
 
 def find_experiment(kubeflow: Kubeflow) -> Any:
@@ -95,7 +99,7 @@ def _pipeline(kubeflow: Kubeflow) -> Any:
         "pipelines",
         namespace=cluster.namespace,
     ) or kubeflow.call(
-        service.pipeline_service_create_pipeline, _identity(kubeflow) | {"name": cluster.name}
+        service.pipeline_service_create_pipeline, own_name(kubeflow) | {"name": cluster.name}
     )
 
 
@@ -113,5 +117,6 @@ def _version(kubeflow: Kubeflow, pipeline_id: str, spec: bytes) -> Any:
     return version
 
 
-def _identity(kubeflow: Kubeflow) -> dict[str, str]:
+def own_name(kubeflow: Kubeflow) -> dict[str, str]:
+    """The fields that name the pipeline, and the experiment."""
     return {"display_name": kubeflow.cluster.name, "namespace": kubeflow.cluster.namespace or ""}

@@ -1,4 +1,4 @@
-"""`radsum cluster compile`, `submit` and `schedule`."""
+"""`radsum cluster check`, `compile`, `submit` and `schedule`."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -42,9 +42,10 @@ def _config(
     **cluster: str | None,
 ) -> "Config":
     from ..pipelines.kubeflow.compile import sample_in_image
+    from ..runs.cluster_settings import CLUSTER_DEFAULTS
     from ..runs.config import Layer, build_config, config_layer, override_layer, preset_layer
 
-    layers = []
+    layers = [Layer("defaults", CLUSTER_DEFAULTS)]
     if sample:
         layers += [preset_layer(SAMPLE_PRESET), override_layer("data.sources", sample_in_image())]
     if preset is not None:
@@ -66,6 +67,30 @@ def cluster() -> None:
     These commands take the config of `radsum run`, with a `cluster:` section. Of several
     configs, the later wins.
     """
+
+
+@cluster.command()
+@_settings_options
+@click.option(
+    "--timeout",
+    default=15.0,
+    type=click.FloatRange(0, 3600, min_open=True),
+    show_default=True,
+    help="Seconds to wait for an answer.",
+)
+@json_option
+def check(timeout: float, as_json: bool, **options: Any) -> None:
+    """Try what a run needs, and say what to fix. No run is started."""
+    from ..pipelines.kubeflow.checks.run import check_cluster
+
+    outcomes = check_cluster(_config(**options), timeout)
+    if as_json:
+        print_json(outcomes)
+    else:
+        rows = [(each.check, each.result, each.detail) for each in outcomes]
+        print_table("", ("check", "result", "detail"), rows)
+    if failed := [each.check for each in outcomes if each.result == "failed"]:
+        raise RadsumError(f"These checks failed: {', '.join(failed)}.")
 
 
 @cluster.command("compile")

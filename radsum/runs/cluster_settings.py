@@ -6,7 +6,7 @@ None of it reaches a run's settings, so none of it changes a step's identity.
 import re
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from ..schema import Frozen
 
@@ -20,19 +20,34 @@ TrainingStep = Literal[
     "train_predictor",
     "train_router",
 ]
+DraftingStep = Literal["evaluate", "promote"]
 StepName = Literal[
     "start",
     "prepare",
     "retraining_due",
     "list_sources",
+    "choose_hardware",
     TrainingStep,
     "assemble",
-    "evaluate",
     "register",
-    "promote",
+    DraftingStep,
     "finish",
 ]
 Announcement = Literal["failure", "verdict", "acceptance"]
+
+# The section of the settings that each step trains with.
+TRAINED_BY: dict[TrainingStep, str] = {
+    "pretrain": "pretrain",
+    "search": "summarizer",
+    "train_base_summarizer": "summarizer",
+    "train_source_summarizer": "summarizer",
+    "train_reader": "reader",
+    "train_writer": "writer",
+    "train_predictor": "predictor",
+    "train_router": "router",
+}
+# Kubeflow's launcher ends at once on SIGTERM, so an evicted step loses all since its checkpoint.
+CLUSTER_DEFAULTS = {section: {"checkpoint_minutes": 3} for section in TRAINED_BY.values()}
 
 # How a compiled pipeline passes these settings to its steps.
 KUBEFLOW_UI_VARIABLE = "RADSUM_KUBEFLOW_UI"
@@ -159,8 +174,20 @@ class Trainer(Frozen):
 
 
 _LIGHT_STEPS = ("start", "retraining_due", "list_sources", "register", "finish")
-_WORKING = Pod(cpu="2", memory="8Gi")
-_TRAINING = Pod(cpu="3", memory="12Gi", shared_memory="2Gi")
+
+
+def _default_size(step: StepName, gpus: int) -> Pod:
+    if step not in get_args(TrainingStep):
+        return Pod() if step in _LIGHT_STEPS else Pod(cpu="2", memory="8Gi")
+    # Each GPU has a process of its own, which builds its batches and copies the checkpoint.
+    ranks = max(1, gpus)
+    return Pod(cpu=str(3 * ranks), memory=f"{12 * ranks}Gi", shared_memory=f"{2 * ranks}Gi")
+
+
+def _usable_gpus(step: StepName, gpus: int) -> int:
+    if step in get_args(TrainingStep):
+        return gpus
+    return min(gpus, 1) if step in get_args(DraftingStep) else 0
 
 
 class ClusterSettings(Frozen):
@@ -181,9 +208,18 @@ class ClusterSettings(Frozen):
     training: Pod = Pod()
     steps: dict[StepName, Pod] = Field(default_factory=dict)
 
+    @field_validator("steps")
+    @classmethod
+    def _no_gpu_stands_idle(cls, steps: dict[StepName, Pod]) -> dict[StepName, Pod]:
+        for step, pod in steps.items():
+            if (usable := _usable_gpus(step, pod.gpus)) < pod.gpus:
+                raise ValueError(f"{step} can use {usable or 'no'} GPU, so lower its `gpus`")
+        return steps
+
     def pod(self, step: StepName) -> Pod:
+        given = self.defaults
         if step in get_args(TrainingStep):
-            pod = _TRAINING.under(self.defaults).under(self.training)
-        else:
-            pod = (Pod() if step in _LIGHT_STEPS else _WORKING).under(self.defaults)
-        return pod.under(self.steps.get(step, Pod()))
+            given = given.under(self.training)
+        given = given.under(self.steps.get(step, Pod()))
+        gpus = _usable_gpus(step, given.gpus)
+        return _default_size(step, gpus).under(given).under(Pod(gpus=gpus))

@@ -11,7 +11,12 @@ from ..progress import EVENTS_VARIABLE, say
 from ..registry.refs import Outcome
 from ..registry.store import Store
 from ..registry.tracking import DESCRIPTION_TAG, TrackedRun
-from .cluster_settings import KUBEFLOW_UI_VARIABLE, MLFLOW_UI_VARIABLE, kubeflow_page
+from .cluster_settings import (
+    CLUSTER_DEFAULTS,
+    KUBEFLOW_UI_VARIABLE,
+    MLFLOW_UI_VARIABLE,
+    kubeflow_page,
+)
 from .config import Layer, build_settings
 from .run import Run, close_run, finish_run, start_run
 from .webhook import Ending, announce
@@ -28,7 +33,8 @@ RunId = Annotated[str, Field(pattern=r"^[\w-]+$")]
 
 def open_run(settings: dict[str, Any], kubeflow_run: RunId) -> tuple[Run, str]:
     """Also gives the run's page in MLflow."""
-    checked, store = build_settings([Layer("The input `settings`", settings)]), Store.open()
+    layers = [Layer("defaults", CLUSTER_DEFAULTS), Layer("The input `settings`", settings)]
+    checked, store = build_settings(layers), Store.open()
     if earlier := TrackedRun.tagged(store, KUBEFLOW_TAG, kubeflow_run):
         close_run(earlier, "Kubeflow tried `start` again, which opened another run.")
     tags = {KUBEFLOW_TAG: kubeflow_run}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -15,27 +16,34 @@ from .run import Step
 TEMPLATE_VARIABLE = "RADSUM_TRAINJOB"
 NAMESPACE_VARIABLE = "RADSUM_NAMESPACE"
 POLL_SECONDS = 15.0
-_GROUP, _VERSION = "trainer.kubeflow.org", "v1alpha1"
+GROUP, _VERSION = "trainer.kubeflow.org", "v1alpha1"
 _TIMEOUT_SECONDS = 60
-_CAUSES = {
-    403: "the run's service account may not create, get and delete trainjobs",
-    404: "Kubeflow Trainer is not installed",
-}
+_NO_RUNTIME = (
+    "the ClusterTrainingRuntime that cluster.trainer.runtime names does not exist. Trainer's chart "
+    "installs torch-distributed only with `--set runtimes.torchDistributed.enabled=true`"
+)
 
 
-class _TrainJob:
-    def __init__(self, name: str) -> None:
-        from kubernetes import client, config
+class ForbiddenError(RadsumError):
+    """Kubernetes refuses whoever is asking, rather than the job."""
 
-        config.load_incluster_config()
-        self.name = name
-        self._api = client.CustomObjectsApi()
 
-    def create(self, spec: Mapping[str, object]) -> None:
-        head = {"apiVersion": f"{_GROUP}/{_VERSION}", "kind": "TrainJob"}
+class TrainJob:
+    def __init__(self, name: str, namespace: str, api_client: object = None) -> None:
+        from kubernetes import client
+
+        self.name, self._namespace = name, namespace
+        self._api = client.CustomObjectsApi(api_client)
+
+    def create(self, template: Mapping[str, Any], nodes: int, prefix: str, **options: str) -> None:
+        """Each node fetches its input from below `prefix` in the workspace."""
+        command = ["python3", "-m", "radsum.training.node", prefix]
+        trainer = template["trainer"] | {"command": command, "numNodes": nodes}
+        spec = {**template, "trainer": trainer}
+        head = {"apiVersion": f"{GROUP}/{_VERSION}", "kind": "TrainJob"}
         # Strict, or an older Trainer would drop the pods' placement and account without a word.
         body = head | {"metadata": {"name": self.name}, "spec": spec}
-        self._call("create", body, field_validation="Strict")
+        self._call("create", body, field_validation="Strict", **options)
 
     def state(self) -> str | None:
         """Running, Complete or Failed; None if there is no such job, or it is being deleted."""
@@ -59,23 +67,37 @@ class _TrainJob:
         from kubernetes.client import ApiException
 
         method = getattr(self._api, f"{verb}_namespaced_custom_object")
-        where = (_GROUP, _VERSION, os.environ[NAMESPACE_VARIABLE], "trainjobs")
+        where = (GROUP, _VERSION, self._namespace, "trainjobs")
         try:
             return method(*where, subject, **options, _request_timeout=_TIMEOUT_SECONDS)
         except ApiException as error:
             if error.status == 404 and verb != "create":
                 return None
-            # The request holds no secret and no report, so neither can the answer.
-            cause = _CAUSES.get(error.status, f"HTTP {error.status}: {error.body}"[:1000])
-            raise RadsumError(f"Can't {verb} the TrainJob {self.name}: {cause}.") from None
+            raise _explained(f"Can't {verb} the TrainJob {self.name}", error) from None
+
+
+def _explained(attempt: str, error: Any) -> RadsumError:
+    """Trainer's webhook, a quota and a missing permission all answer 403."""
+    said = str(error.body)  # The request holds no secret and no report, so neither can this.
+    if error.status == 404:
+        return RadsumError(f"{attempt}: Kubeflow Trainer is not installed.")
+    if "must be created before the TrainJob" in said:
+        return RadsumError(f"{attempt}: {_NO_RUNTIME}.")
+    if error.status == 401 or re.search(r"cannot \w+ resource", said):
+        cause = "the run's service account may not create, get and delete trainjobs"
+        return ForbiddenError(f"{attempt}: {cause}.")
+    return RadsumError(f"{attempt}: HTTP {error.status}: {said[:1000]}")
 
 
 def run_trainjob(
     spec: TrainSpec, nodes: int, step: Step, record: Callable[[Mapping[str, float], int], None]
 ) -> Fitted:
     """A second attempt joins the job if it is still going, and else resumes from its checkpoint."""
+    from kubernetes import config
+
+    config.load_incluster_config()
     workspace, prefix = step.workspace, f"checkpoints/{step.identity}/job/"
-    trainjob = _TrainJob(f"radsum-pretrain-{step.identity[:12]}")
+    trainjob = TrainJob(f"radsum-pretrain-{step.identity[:12]}", os.environ[NAMESPACE_VARIABLE])
 
     def forget_files() -> None:
         for key in workspace.list(prefix):
@@ -85,10 +107,7 @@ def run_trainjob(
         trainjob.clear()
         forget_files()
         send_spec(workspace, prefix, spec, step.scratch)
-        template = json.loads(os.environ[TEMPLATE_VARIABLE])
-        command = ["python3", "-m", "radsum.training.node", prefix]
-        template["trainer"] |= {"command": command, "numNodes": nodes}
-        trainjob.create(template)
+        trainjob.create(json.loads(os.environ[TEMPLATE_VARIABLE]), nodes, prefix)
     say(f"Training on {nodes} nodes as the TrainJob {trainjob.name}")
     try:
         state = _follow(trainjob, step, prefix + OUTPUT + METRICS_FILE, record)
@@ -107,7 +126,7 @@ def run_trainjob(
 
 
 def _follow(
-    trainjob: _TrainJob, step: Step, key: str, record: Callable[[Mapping[str, float], int], None]
+    trainjob: TrainJob, step: Step, key: str, record: Callable[[Mapping[str, float], int], None]
 ) -> str | None:
     workspace = step.workspace
     seen: set[bytes] = set()  # A node that restarts begins a new file.

@@ -23,9 +23,9 @@ _REPORT_SECONDS = 30
 
 
 def send_spec(workspace: Workspace, prefix: str, spec: TrainSpec, folder: Path) -> None:
-    for source, place in ((folder, INPUT), (spec.start, f"{INPUT}{_START_FOLDER}/")):
+    for source, subfolder in ((folder, INPUT), (spec.start, f"{INPUT}{_START_FOLDER}/")):
         for path in filter(Path.is_file, source.iterdir()):
-            workspace.upload(path, prefix + place + path.name)
+            workspace.upload(path, prefix + subfolder + path.name)
     workspace.write(prefix + INPUT + SPEC_FILE, spec.model_dump_json().encode())
 
 

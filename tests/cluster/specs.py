@@ -54,6 +54,7 @@ class Backend:
         self.spec, self.pod = spec, pod
         self.run_id = str(uuid.uuid4())
         self.outputs = {}
+        self.claims = {}  # The hardware of each step's last pod.
 
     def run(self):
         root = self.spec.pipeline["root"]
@@ -90,6 +91,8 @@ class Backend:
                 return made[task][key]
             case {"runtimeValue": {"constant": "{{$.pipeline_job_uuid}}"}}:
                 return self.run_id
+            case {"runtimeValue": {"constant": constant}}:
+                return constant
             case {"taskFinalStatus": _}:
                 return {"state": "FAILED" if failure else "COMPLETE"}
         raise NotImplementedError(parameter)
@@ -106,8 +109,34 @@ class Backend:
             return {key: [end[key] for end in ends] for key in ends[0]}
         if "dag" in component:
             return self._dag(component["dag"], inputs)
+        self.claims[name] = self._claim(name, inputs)
         self.outputs[name] = self._container(name, task, component, inputs)
         return self.outputs[name]
+
+    def _claim(self, step, inputs):
+        """As the driver resolves it: a quantity is a string, or names an input that is one."""
+
+        def quantity(text):
+            named = re.fullmatch(r"{{\$.inputs.parameters\['(.+)'\]}}", text)
+            value = inputs[named[1]] if named else text
+            assert isinstance(value, str)
+            return value
+
+        def output(parameter):
+            return self._value(parameter, inputs, self.outputs, None)
+
+        resources, pod = self.spec.container(step)["resources"], self.spec.pod(step)
+        selector, tolerations = pod.get("nodeSelector", {}), pod.get("tolerations", [])
+        if "nodeSelectorJson" in selector:
+            selector = {"labels": output(selector["nodeSelectorJson"])}
+            tolerations = output(tolerations[0]["tolerationJson"])
+        return {
+            "gpus": quantity(resources.get("accelerator", {}).get("resourceCount", "0")),
+            "cpu": quantity(resources["resourceCpuRequest"]),
+            "memory": quantity(resources["resourceMemoryLimit"]),
+            "node_selector": selector.get("labels", {}),
+            "tolerations": tolerations,
+        }
 
     def _container(self, step, task, component, inputs):
         names = component.get("outputDefinitions", {}).get("parameters", {})

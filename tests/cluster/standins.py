@@ -15,6 +15,12 @@ import yaml
 from google.protobuf.json_format import ParseDict
 from kfp.pipeline_spec import pipeline_spec_pb2
 
+# How Kubeflow Trainer's webhook refuses a job, with status 403.
+NO_RUNTIME = (
+    'admission webhook "validator.trainjob.trainer.kubeflow.org" denied the request: specified '
+    "clusterTrainingRuntime must be created before the TrainJob is created"
+)
+
 
 class Request(NamedTuple):
     method: str
@@ -90,6 +96,7 @@ class Kubeflow:
 
     def __init__(self, token):
         self.token = token
+        self.accounts = {"default-editor", "trainer"}  # Its default, and ALLOWEDSERVICEACCOUNTS.
         self.stored = {kind: [] for kind in KINDS}
         self.requests = []
         self.faults = []  # Each is a method, the end of a path and an answer, and strikes once.
@@ -135,6 +142,9 @@ class Kubeflow:
                 self.find(kind, identifier)["status"] = "ENABLED"
                 self._count_enabled()
                 return {}
+            case "DELETE", "experiments", _, None:
+                self.stored[kind].remove(self.find(kind, identifier))
+                return {}
             case "DELETE", "recurringruns", _, None:
                 self.stored[kind].remove(self.find(kind, identifier))
                 for run in self.stored["runs"]:
@@ -164,10 +174,14 @@ class Kubeflow:
             require(all(not body.items() <= e.items() for e in self.stored[kind]), 409, "Exists")
             return self.add(kind, **body)
         self.find("experiments", body["experiment_id"])
-        version = self.find("versions", body["pipeline_version_reference"]["pipeline_version_id"])
+        if not (version := body.get("pipeline_spec")):
+            reference = body["pipeline_version_reference"]
+            version = self.find("versions", reference["pipeline_version_id"])
         inputs = version["pipeline_spec"]["root"]["inputDefinitions"]["parameters"]
         require(body["runtime_config"]["parameters"].keys() <= inputs.keys(), 400, "No such input")
         body = {"service_account": "default-editor"} | body
+        account = body["service_account"]
+        require(account in self.accounts, 400, f'service account "{account}" is not allowed')
         if kind == "runs":
             return self.add(kind, **body, state="PENDING")
         require(1 <= body["max_concurrency"] <= 10, 400, "Max concurrency is out of range")

@@ -1,8 +1,9 @@
 import json
+from inspect import signature
 from pathlib import Path
 
 import pytest
-from cluster.specs import Spec
+from cluster.specs import Backend, Spec
 from google.protobuf.json_format import ParseDict
 from kfp import components, dsl
 from kfp.compiler import Compiler
@@ -10,10 +11,13 @@ from kfp.kubernetes.kubernetes_executor_config_pb2 import KubernetesExecutorConf
 from kfp.pipeline_spec.pipeline_spec_pb2 import PipelineSpec
 from kubeflow_trainer_api.models import TrainerV1alpha1TrainJobSpec
 
+from radsum.components.preview import step_function
 from radsum.pipelines.dag import build_pipeline
-from radsum.pipelines.kubeflow.compile import STEPS
-from radsum.runs.config import build_settings, config_layer, override_layer
+from radsum.pipelines.kubeflow.compile import STEPS as COMPONENTS
+from radsum.runs.cluster_settings import CLUSTER_DEFAULTS, TRAINED_BY
+from radsum.runs.config import Layer, build_settings, config_layer, override_layer
 
+STEPS = [step for step in COMPONENTS if step != "choose_hardware"]
 CONFIG = """
 data: {sources: {main: "s3://reports/main/"}, corpus: [/mnt/notes/all.txt]}
 cluster:
@@ -66,39 +70,98 @@ def test_an_image_alone_compiles_the_dag_that_runs_locally(cluster):
     assert {path.name for path in Path().iterdir()} == {"out.yaml", "local.yaml"}
 
 
-def test_each_step_gets_its_resources(compiled):
-    spec = compiled()
+def claims(spec, folder, busy):
+    """The hardware of each step's pod in a run in which only the steps in `busy` have work."""
+
+    def pod(step, command, attempt):
+        given = json.loads(command[command.index("--executor_input") + 1])
+        inputs = given["inputs"]["parameterValues"]
+        outputs = dict.fromkeys(given["outputs"]["parameters"], "{}")
+        if step.startswith("choose-hardware"):
+            outputs = inputs["busy" if inputs["step"] in busy else "idle"]
+        elif step in ("retraining-due", "list-sources"):
+            outputs = {"Output": step == "retraining-due" or ['"main"']}
+        (folder / "output.json").write_text(json.dumps({"parameterValues": outputs}))
+        return folder
+
+    backend = Backend(spec, pod)
+    backend.run()
+    return {step.replace("-", "_"): claim for step, claim in backend.claims.items()}
+
+
+def test_each_step_gets_its_resources(compiled, tmp_path):
+    spec = compiled("--set=cluster.steps.train_writer.gpus=8")
     ParseDict(spec.pipeline, PipelineSpec())
     sizes = {}
-    for step in STEPS:
+    for step, claim in claims(spec, tmp_path, busy=STEPS).items():
         ParseDict(spec.pod(step), KubernetesExecutorConfig())
         assert spec.pod(step)["securityContext"] == {"runAsNonRoot": True}
         assert spec.pod(step)["imagePullSecret"][0]["secretName"] == "puller"
         assert spec.pod(step)["podMetadata"]["annotations"] == {"example.test/keep": "true"}
         assert spec.pod(step)["pvcMount"][0]["mountPath"] == "/mnt/notes"
-        resources = spec.container(step)["resources"]
-        sizes[step] = (
-            spec.container(step)["image"],
-            resources["resourceCpuRequest"],
-            spec.env(step)["OMP_NUM_THREADS"],
-            resources["resourceMemoryLimit"],
-            resources.get("accelerator", {}).get("resourceCount"),
-            spec.pod(step).get("nodeSelector", {}).get("labels"),
-        )
-    assert sizes["pretrain"] == ("radsum:cuda", "30", "30", "100Gi", "4", {"pool": "gpu"})
-    in_the_loop = sizes["train_source_summarizer"]
-    assert in_the_loop == ("radsum:cuda", "3", "3", "12Gi", "1", {"pool": "gpu"})
-    assert sizes["prepare"] == ("radsum:cpu", "500m", "1", "8Gi", None, None)
-    assert sizes["finish"] == ("radsum:cpu", "1", "1", "4Gi", None, None)
-    assert spec.pod("search")["tolerations"] == [
-        {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
-    ]
+        on_gpus = claim["gpus"] != "0"
+        assert spec.container(step)["image"] == ("radsum:cuda" if on_gpus else "radsum:cpu")
+        assert claim["node_selector"] == ({"pool": "gpu"} if on_gpus else {})
+        toleration = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
+        assert claim["tolerations"] == [toleration] * on_gpus
+        shared = [each["sizeLimit"] for each in spec.pod(step).get("emptyDirMounts", ())]
+        threads = spec.env(step)["OMP_NUM_THREADS"]
+        sizes[step] = (claim["gpus"], claim["cpu"], threads, claim["memory"], *shared)
+    assert sizes["pretrain"] == ("4", "30", "30", "100Gi", "8Gi")
+    assert sizes["train_source_summarizer"] == ("1", "3", "3", "12Gi", "2Gi")
+    assert sizes["train_writer"] == ("8", "24", "24", "96Gi", "16Gi")
+    assert sizes["prepare"] == ("0", "500m", "1", "8Gi")
+    assert sizes["evaluate"] == sizes["promote"] == ("0", "2", "2", "8Gi")
+    assert sizes["finish"] == ("0", "1", "1", "4Gi")
     (memory,) = spec.pod("pretrain")["emptyDirMounts"]
-    assert {
-        "mountPath": "/dev/shm",
-        "medium": "Memory",
-        "sizeLimit": "8Gi",
-    }.items() < memory.items()
+    assert {"mountPath": "/dev/shm", "medium": "Memory"}.items() < memory.items()
+
+
+def test_only_steps_that_can_use_a_gpu_and_have_work_claim_one(compiled, tmp_path):
+    spec = compiled("--set=cluster.defaults.gpus=2")
+    busy = {"train_source_summarizer", "train_reader", "evaluate"}
+    claimed = claims(spec, tmp_path, busy)
+    gpus = {step: claim["gpus"] for step, claim in claimed.items() if claim["gpus"] != "0"}
+    assert gpus == dict.fromkeys([*busy, "promote"], "1")
+    idle = {"gpus": "0", "cpu": "2", "memory": "8Gi", "node_selector": {}, "tolerations": []}
+    assert claimed["pretrain"] == claimed["choose_hardware_for_pretrain"] == idle
+    assert spec.secrets("choose_hardware_for_pretrain") == spec.secrets("pretrain")
+
+    for step in (*TRAINED_BY, "evaluate"):
+        given = spec.tasks[f"choose-hardware-for-{step}".replace("_", "-")]["inputs"]["parameters"]
+        taken = signature(step_function(step)).parameters
+        assert given.keys() - {"step", "busy", "idle"} == taken.keys()
+
+
+@pytest.mark.parametrize(
+    ("sets", "message"),
+    [
+        (
+            ["pretrain.nodes=4", "cluster.steps.pretrain.gpus=8", "pretrain.batch_size=16"],
+            "pretrain would train in 32 processes, but in `pretrain`, batch_size must be",
+        ),
+        (
+            ["cluster.training.gpus=8", "router.batch_size=8", "router.accumulation=2"],
+            "train_router would train in 8 processes",
+        ),
+        (["writer.processes=2"], "writer.processes is 2, but train_writer has 1 GPU"),
+    ],
+)
+def test_a_training_that_could_not_start_is_refused(cluster, sets, message):
+    Path("config.yaml").write_text(CONFIG)
+    options = (f"--set={each}" for each in sets)
+    assert message in cluster("compile", "config.yaml", "-o", "out.yaml", *options, code=2).stderr
+
+
+def test_a_cluster_saves_checkpoints_often_unless_told_otherwise(compiled):
+    root = compiled("--set=pretrain.checkpoint_minutes=10").pipeline["root"]
+    settings = json.loads(root["inputDefinitions"]["parameters"]["settings"]["defaultValue"])
+    minutes = {
+        name: section["checkpoint_minutes"]
+        for name, section in settings.items()
+        if isinstance(section, dict) and "checkpoint_minutes" in section
+    }
+    assert minutes == dict.fromkeys(minutes, 3) | {"pretrain": 10}
 
 
 def test_a_step_is_retried_however_long_it_ran_and_however_it_ended(compiled):
@@ -129,7 +192,9 @@ def test_secrets_are_references_and_go_only_where_they_are_needed(compiled, monk
 def test_where_a_run_happens_is_no_part_of_what_it_learns(compiled):
     parameters = compiled().pipeline["root"]["inputDefinitions"]["parameters"]
     layer = config_layer(Path("config.yaml"))
-    without = build_settings([override_layer("data", layer.values["data"])])
+    without = build_settings(
+        [Layer("", CLUSTER_DEFAULTS), override_layer("data", layer.values["data"])]
+    )
     assert json.loads(parameters["settings"]["defaultValue"]) == without.model_dump(mode="json")
     spread = build_settings([layer, override_layer("pretrain.nodes", 4)])
     assert spread.pretrain.learning() == without.pretrain.learning()
@@ -159,7 +224,7 @@ def test_several_nodes_move_pretrainings_hardware_into_a_trainjob(compiled):
 
 def test_each_component_compiles_alone_and_loads_into_another_pipeline(cluster):
     loaded = {}
-    for step in STEPS:
+    for step in COMPONENTS:
         cluster("compile", "--image", "radsum:1", "--component", step, "-o", f"{step}.yaml")
         loaded[step] = components.load_component_from_file(f"{step}.yaml")
 
@@ -186,6 +251,8 @@ def test_each_component_compiles_alone_and_loads_into_another_pipeline(cluster):
         ("steps.pretrain.gpu=1", "Did you mean cluster.steps.pretrain.gpus?"),
         ("steps.train.gpus=1", "'train_base_summarizer'"),
         ("steps.promote.service_account=promoter", "one account"),
+        ("steps.assemble.gpus=1", "assemble can use no GPU"),
+        ("steps.evaluate.gpus=2", "evaluate can use 1 GPU"),
         ("training.memory=8GB", "such as 8Gi"),
         ("training.cpu=0", "write cores"),
         ("training.tolerations=[{value: x}]", "Equal needs a key"),

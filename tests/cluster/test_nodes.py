@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 from cluster.specs import Spec
-from cluster.standins import serving
+from cluster.standins import NO_RUNTIME, serving
 from jobs import PAIRS, SETTINGS
 from kubeflow_trainer_api.models import TrainerV1alpha1TrainJob
 from kubernetes import client, config
@@ -41,7 +41,7 @@ class Kubernetes:
     def __call__(self, request):
         assert request.path.startswith(JOBS)
         if self.faults and self.faults[0][0] == request.method and (self.job or request.body):
-            return self.faults.pop(0)[1], {}
+            return self.faults.pop(0)[1:]
         if request.method == "POST":
             assert (self.job, request.query) == (None, {"fieldValidation": "Strict"})
             self.job, self.created = json.loads(request.body), self.created + 1
@@ -137,7 +137,7 @@ def test_two_nodes_resume_a_checkpoint_and_learn_what_one_process_does(kubernete
     assert expected.after["loss"] < expected.before["loss"] - 0.1
     with pytest.raises(RadsumError, match="stopped at step 6"):
         attempt("spread", alone=True, record=evict)
-    kubernetes.faults = [("GET", 500)]
+    kubernetes.faults = [("GET", 500, {})]
     with pytest.raises(RadsumError, match="Can't get the TrainJob radsum-pretrain-spread"):
         attempt("spread")
 
@@ -175,8 +175,16 @@ def test_a_step_that_is_stopped_frees_its_nodes(kubernetes, attempt):
     assert (kubernetes.created, kubernetes.job) == (1, None)
 
 
-@pytest.mark.parametrize(("status", "cause"), [(403, "may not create"), (404, "not installed")])
-def test_a_cluster_that_is_not_ready_says_why(kubernetes, attempt, status, cause):
-    kubernetes.faults = [("POST", status)]
+@pytest.mark.parametrize(
+    ("status", "message", "cause"),
+    [
+        (403, 'User "a" cannot create resource "trainjobs"', "may not create"),
+        (403, NO_RUNTIME, "runtimes.torchDistributed.enabled=true"),
+        (403, "exceeded quota: gpus", "HTTP 403: .*exceeded quota"),
+        (404, "", "not installed"),
+    ],
+)
+def test_a_cluster_that_is_not_ready_says_why(kubernetes, attempt, status, message, cause):
+    kubernetes.faults = [("POST", status, {"message": message})]
     with pytest.raises(RadsumError, match=cause):
         attempt("a")

@@ -1,0 +1,1 @@
+"""`radsum cluster check`: tries what a run needs, before the first one is submitted."""
