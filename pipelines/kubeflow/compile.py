@@ -7,7 +7,6 @@ from pathlib import Path, PurePosixPath
 from typing import Any, get_args
 
 from kfp.compiler import Compiler
-from pydantic import ValidationError
 
 from ...components.base import component
 from ...components.wire import encode
@@ -81,23 +80,21 @@ def named_paths(settings: RunSettings) -> list[str]:
 
 
 def _require_trainable(cluster: ClusterSettings, settings: RunSettings) -> None:
-    """Finds now what would otherwise fail only once every GPU had started."""
+    """Finds now what would fail, or leave GPUs idle, only once they had all started."""
     for step, name in TRAINED_BY.items():
         section, gpus = getattr(settings, name), cluster.pod(step).gpus
-        if step in ("pretrain", "search") and not getattr(settings, step).enabled:
+        if step in ("pretrain", "search") and getattr(settings, step).enabled is False:
             continue
         if gpus and (section.processes or 0) > gpus:
             raise InputError(
                 f"{name}.processes is {section.processes}, but {step} has {gpus} GPU(s)."
             )
         processes = (section.processes or gpus or 1) * getattr(section, "nodes", 1)
-        try:
-            section.model_validate(section.model_dump() | {"processes": processes})
-        except ValidationError as error:
-            cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+        if section.batch_size and section.batch_size < processes:
             raise InputError(
-                f"{step} would train in {processes} processes, but in `{name}`, {cause}."
-            ) from None
+                f"{name}.batch_size is {section.batch_size}, too few for the {processes} processes "
+                f"of {step}. Give the step fewer, or leave batch_size unset, to follow them."
+            )
 
 
 def _reaches(pod: Pod, path: str) -> bool:

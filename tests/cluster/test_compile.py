@@ -138,11 +138,11 @@ def test_only_steps_that_can_use_a_gpu_and_have_work_claim_one(compiled, tmp_pat
     [
         (
             ["pretrain.nodes=4", "cluster.steps.pretrain.gpus=8", "pretrain.batch_size=16"],
-            "pretrain would train in 32 processes, but in `pretrain`, batch_size must be",
+            "pretrain.batch_size is 16, too few for the 32 processes of pretrain",
         ),
         (
-            ["cluster.training.gpus=8", "router.batch_size=8", "router.accumulation=2"],
-            "train_router would train in 8 processes",
+            ["cluster.training.gpus=8", "router.batch_size=4"],
+            "the 8 processes of train_router",
         ),
         (["writer.processes=2"], "writer.processes is 2, but train_writer has 1 GPU"),
     ],

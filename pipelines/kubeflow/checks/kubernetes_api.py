@@ -37,7 +37,7 @@ def kubernetes_probes(config: Config) -> dict[str, Probe]:
 
 
 def _uses_trainer(config: Config) -> bool:
-    return config.pretrain.enabled and config.pretrain.nodes > 1
+    return config.pretrain.enabled is not False and config.pretrain.nodes > 1
 
 
 def _on_kubernetes(check: Callable[[Config, Any, str], str], config: Config) -> str:

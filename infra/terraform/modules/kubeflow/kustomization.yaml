@@ -9,7 +9,7 @@ resources:
 patches:
   # EKS never signs the certificate of the cache, which only version 1 pipelines use.
   - target: {kind: Deployment, name: cache-deployer-deployment|cache-server}
-    patch: '[{op: add, path: /spec/replicas, value: 0}]'
+    patch: '[{"op": "add", "path": "/spec/replicas", "value": 0}]'
 
   # Kubeflow doesn't retry the driver pod before each step, so a run fails if the autoscaler
   # moves a driver, or one of the services that it calls.
