@@ -129,11 +129,10 @@ def _check_mlflow(pod: Pod) -> str:
 
 
 def _base_models(config: Config) -> list[tuple[str, str | None]]:
-    sections = [config.pretrain if config.pretrain.enabled else config.summarizer]
     router = [config.router] if len(config.data.sources) > 1 else []
     named = [
         (each.base_model, each.revision)
-        for each in (*sections, config.reader, config.writer, config.predictor, *router)
+        for each in (config.summarizer, config.reader, config.writer, config.predictor, *router)
     ]
     bertscore = config.evaluation.bertscore
     return list(dict.fromkeys([*named, *[(bertscore.encoder, None)] * bertscore.enabled]))
