@@ -124,7 +124,7 @@ def _standing(items: Iterable["Report | Unreadable"]) -> Iterator["Report | Unre
     with closing(Intake(items)) as intake:
         for fact, line in intake.lines():
             if not line.strip():
-                yield Unreadable("", fact.place, fact.reason)
+                yield Unreadable("", fact.location, fact.reason)
             elif fact.stands or fact.unusable:
                 yield decode_report(line)
             else:

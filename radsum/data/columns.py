@@ -82,13 +82,13 @@ class Row(NamedTuple):
 
 
 def match_columns(names: Sequence[str], settings: ReadSettings) -> Mapping[Column, int]:
-    """Each field's place among the names, whatever their case, spaces and underscores."""
+    """Each field's index among the names, whatever their case, spaces and underscores."""
     found = _match(tuple(names), tuple(settings.columns.items()))
     if not settings.keep:
         return found
-    places = {plain_name(name): place for place, name in enumerate(names)}
-    kept = (name for name in settings.keep if plain_name(name) in places)
-    return found | {_kept(name): places[plain_name(name)] for name in kept}
+    indices = {plain_name(name): index for index, name in enumerate(names)}
+    kept = (name for name in settings.keep if plain_name(name) in indices)
+    return found | {_kept(name): indices[plain_name(name)] for name in kept}
 
 
 def kept_cells(row: Row, settings: ReadSettings) -> list[str | None]:
@@ -103,12 +103,14 @@ def _kept(name: str) -> Column:
 
 @lru_cache(maxsize=256)
 def _match(names: tuple[str, ...], chosen: tuple[tuple[Column, str], ...]) -> dict[Column, int]:
-    places = {plain_name(name): place for place, name in enumerate(names)}
-    found = {field: places.pop(plain_name(name), -1) for field, name in chosen}
+    indices = {plain_name(name): index for index, name in enumerate(names)}
+    found = {field: indices.pop(plain_name(name), -1) for field, name in chosen}
     for field, usual in _USUAL_NAMES.items():
         if found.get(field, -1) < 0:
-            found[field] = next((places.pop(name) for name in usual.split() if name in places), -1)
-    return {field: place for field, place in found.items() if place >= 0}
+            found[field] = next(
+                (indices.pop(name) for name in usual.split() if name in indices), -1
+            )
+    return {field: index for field, index in found.items() if index >= 0}
 
 
 def plain_name(name: str) -> str:
@@ -153,8 +155,8 @@ def build_report(
     elif _ROUNDED_ID.fullmatch(given_id) or _ROUNDED_ID.fullmatch(cells.get("patient_id", "")):
         problem = "a spreadsheet has rounded an id; export that column as text"
     if problem:
-        place = f"{file}, {row.position}" if row.position else file
-        return Unreadable(given_id or str(number), place, problem)
+        location = f"{file}, {row.position}" if row.position else file
+        return Unreadable(given_id or str(number), location, problem)
 
     reading = reading or Reading(settings)
     whole = cells.get("text", "")

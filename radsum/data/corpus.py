@@ -9,7 +9,7 @@ from ..report import Report, Unreadable
 from .cells.identifiers import mask_identifiers
 from .cells.markup import plain_text
 from .columns import Row
-from .formats.decoding import read_lines
+from .formats.charsets import read_lines
 from .formats.documents import file_ids
 from .formats.unpack import Entry
 from .intake import EXCLUDED, report_identity

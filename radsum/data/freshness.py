@@ -11,7 +11,7 @@ _NEWEST_CONTROL = 20
 def freshness(intakes: Sequence[Intake], since: int) -> Freshness | None:
     """`since` is the last day that is not recent. Without dates, the input's order is time."""
     own = [fact for fact in intakes[0].facts if fact.identity and fact.stands]
-    first = next((place for place, fact in enumerate(own) if fact.drafted), None)
+    first = next((index for index, fact in enumerate(own) if fact.drafted), None)
     if first is None:
         return None
     if days := [fact.day for fact in own if fact.drafted and fact.day]:

@@ -31,7 +31,7 @@ _BATCH_CHARACTERS = 30_000_000
 class Fact:
     """What is decided about one row, and the hashes that it is decided on. It holds no text."""
 
-    place: str
+    location: str
     reason: str = ""  # Why it is set aside.
     unusable: bool = False  # Set aside for a fault of its own, not by a rule.
     part: Part = "train"

@@ -21,8 +21,8 @@ class RowError(Exception):
 class FileError(InputError):
     """A file that can't be read any further."""
 
-    def __init__(self, place: str, cause: str) -> None:
-        super().__init__(f"{place}: {cause}.")
+    def __init__(self, location: str, cause: str) -> None:
+        super().__init__(f"{location}: {cause}.")
         self.cause = cause
 
 

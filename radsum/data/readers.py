@@ -9,7 +9,7 @@ from itertools import chain, islice
 from ..report import Report, Unreadable
 from .columns import Row, build_report, match_columns
 from .formats.attachments import HTML
-from .formats.decoding import decoding_errors, head_text, read_lines
+from .formats.charsets import decoding_errors, head_text, read_lines
 from .formats.dicom import is_dicom, read_dicom
 from .formats.documents import file_ids, read_document, read_free_text, read_pair, read_xml
 from .formats.fhir import FhirInput

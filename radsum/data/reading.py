@@ -61,9 +61,9 @@ class Reading:
     def learn(self, texts: Iterable[str]) -> None:
         self.style = learn_style(texts, self.style)
 
-    def note_columns(self, names: Sequence[str], places: Mapping[Column, int]) -> None:
+    def note_columns(self, names: Sequence[str], indices: Mapping[Column, int]) -> None:
         if len(self._columns) < _MOST_KEPT:
-            fields = {place: field for field, place in places.items()}
+            fields = {index: field for field, index in indices.items()}
             self._columns |= {name: fields.get(at, "") for at, name in enumerate(names) if name}
 
     def note_passed_over(self, what: str, file: str) -> None:

@@ -208,7 +208,7 @@ def _check_dates(name: str, intake: Intake) -> None:
     for fact in intake.kept():
         if fact.odd_date:
             raise InputError(
-                f"{fact.place}: data.window_days needs this report's date, which is not written "
+                f"{fact.location}: data.window_days needs this report's date, which is not written "
                 "year first. Set data.read.date_format, such as %m/%d/%Y or %d/%m/%Y."
             )
     if not any(fact.day for fact in intake.kept()):

@@ -102,8 +102,8 @@ def sample(reports: Iterable[Report], size: int = SAMPLE_SIZE) -> list[Report]:
     for seen, report in enumerate(reports):
         if seen < size:
             kept.append(report)
-        elif (place := rng.randrange(seen + 1)) < size:
-            kept[place] = report
+        elif (index := rng.randrange(seen + 1)) < size:
+            kept[index] = report
     rng.shuffle(kept)
     return kept
 
@@ -188,8 +188,8 @@ def _histograms(
 ) -> tuple[tuple[str, ...], list[tuple[float, ...]]]:
     width = 5 * max(1, math.ceil(max(np.quantile(each, 0.98) for each in lengths) / _BINS / 5))
     labels = (*(str(n * width) for n in range(_BINS - 1)), f"{(_BINS - 1) * width}+")
-    places = (np.minimum(np.array(each) // width, _BINS - 1) for each in lengths)
-    return labels, [tuple(np.bincount(each, minlength=_BINS) / len(each)) for each in places]
+    indices = (np.minimum(np.array(each) // width, _BINS - 1) for each in lengths)
+    return labels, [tuple(np.bincount(each, minlength=_BINS) / len(each)) for each in indices]
 
 
 def drift_page(drift: Drift) -> str:

@@ -35,7 +35,7 @@ class ReportBody(BaseModel):
 
     model_config = ConfigDict(extra="allow", json_schema_extra={"examples": [examples.WHOLE]})
 
-    id: str | StrictInt | None = Field(None, description="By default its place, from 1.")
+    id: str | StrictInt | None = Field(None, description="By default its position, from 1.")
     patient_id: str | StrictInt | None = Field(
         None, description="As in the exports. It decides who is in the control group."
     )

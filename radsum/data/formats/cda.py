@@ -11,8 +11,8 @@ from ..limits import NO_TEXT, RowError
 from ..sections.wording import names_modality
 from ..settings import Column
 from .attachments import document_text
+from .charsets import parse_xml
 from .coded import Coded, Part, coded_cells, part_kind
-from .decoding import parse_xml
 from .studies import study_cells
 
 _ROOT = re.compile(rb"<(?:\w+:)?ClinicalDocument\b")

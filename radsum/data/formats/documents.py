@@ -12,7 +12,7 @@ from ..sections.headings import find_headings
 from ..settings import Column, ReadSettings
 from .attachments import document_text
 from .cda import is_cda, read_cda
-from .decoding import open_text, parse_xml, read_bytes, read_lines
+from .charsets import open_text, parse_xml, read_bytes, read_lines
 from .unpack import Entry
 
 _MIMIC = re.compile(r"(?:^|/)(?:p(\d{8})/)?s(\d{8})\.txt$")

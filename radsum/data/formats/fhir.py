@@ -55,25 +55,25 @@ class FhirInput:
         for _, _, each in held:
             if each.get("resourceType") in _REFERRED_TO:
                 self._resources.add(_name(each), each)
-        for place, url, each in held:
+        for location, url, each in held:
             if each.get("resourceType") not in _REPORTS:
-                yield Row(place, {}, passed_over="FHIR resources of other types")
+                yield Row(location, {}, passed_over="FHIR resources of other types")
                 continue
             if not self._count:
                 with suppress(_NotYetError):
-                    yield _row(each, url, place, local.get, is_last_try=False)
+                    yield _row(each, url, location, local.get, is_last_try=False)
                     continue
             near = {name: local[name] for name in _references(each) if name in local}
             self._count += 1
-            self._waiting.add(str(self._count), (file, each, url, place, near))
+            self._waiting.add(str(self._count), (file, each, url, location, near))
 
     def finish(self) -> Iterator[tuple[str, Row]]:
-        for [(file, resource, url, place, near)] in self._waiting.groups():
+        for [(file, resource, url, location, near)] in self._waiting.groups():
 
             def resolve(name: str, near: Mapping[str, Resource] = near) -> Resource | None:
                 return near.get(name) or next(reversed(self._resources.get(name)), None)
 
-            yield file, _row(resource, url, place, resolve, is_last_try=True)
+            yield file, _row(resource, url, location, resolve, is_last_try=True)
 
     def close(self) -> None:
         self._resources.close()
@@ -89,8 +89,8 @@ def _entries(
     entries = resource.get("entry")
     for number, entry in enumerate(entries if isinstance(entries, list) else (), 1):
         if isinstance(entry, dict) and isinstance(entry.get("resource"), dict):
-            place = f"{position}, entry {number}".removeprefix(", ")
-            yield from _entries(entry["resource"], place, str(entry.get("fullUrl") or ""))
+            location = f"{position}, entry {number}".removeprefix(", ")
+            yield from _entries(entry["resource"], location, str(entry.get("fullUrl") or ""))
 
 
 def _name(resource: Resource) -> str:
@@ -111,7 +111,7 @@ def _references(value: object) -> Iterator[str]:
             yield from _references(each)
 
 
-def _row(resource: Resource, url: str, place: str, find: Resolve, *, is_last_try: bool) -> Row:
+def _row(resource: Resource, url: str, location: str, find: Resolve, *, is_last_try: bool) -> Row:
     def resolve(reference: str) -> Resource | None:
         if reference.startswith("#"):
             contained = resource.get("contained", ())
@@ -121,7 +121,7 @@ def _row(resource: Resource, url: str, place: str, find: Resolve, *, is_last_try
     try:
         kinds = " ".join(_names(resource, "category", "class", "type", "code"))
         if _NOT_IMAGING.search(kinds) and not (_IMAGING.search(kinds) or names_modality(kinds)):
-            return Row(place, {}, passed_over="FHIR reports that are not of imaging")
+            return Row(location, {}, passed_over="FHIR reports that are not of imaging")
         cells = _facts(resource, url, resolve)
         try:
             texts, aside = _texts(resource, resolve, is_last_try=is_last_try)
@@ -131,14 +131,14 @@ def _row(resource: Resource, url: str, place: str, find: Resolve, *, is_last_try
             texts, aside = {}, ""
         if _related(resource, "appends") and texts.keys() == {"text"}:
             texts = {"addendum": texts["text"]}
-        return Row(place, cells | texts, aside=aside)
+        return Row(location, cells | texts, aside=aside)
     except RowError as error:
         if isinstance(error, _NotYetError) and not is_last_try:
             raise
         problem = str(error)
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         problem = f"it is not a valid FHIR {resource['resourceType']}"
-    return Row(place, {"id": resource.get("id")}, problem)
+    return Row(location, {"id": resource.get("id")}, problem)
 
 
 def _facts(resource: Resource, url: str, resolve: Resolve) -> dict[Column, object]:

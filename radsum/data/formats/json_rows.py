@@ -7,7 +7,7 @@ from io import TextIOWrapper
 from ..columns import CONTENT, NO_CONTENT, Row, match_columns
 from ..limits import MAX_DOCUMENT_BYTES, FileError
 from ..settings import ReadSettings
-from .decoding import open_text, read_lines, read_whole
+from .charsets import open_text, read_lines, read_whole
 from .fhir import FhirInput
 from .unpack import Entry
 

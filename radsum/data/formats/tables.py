@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..columns import CONTENT, NO_CONTENT, Row, match_columns, plain_name
 from ..limits import MAX_DOCUMENT_BYTES, FileError
 from ..settings import Column, ReadSettings
-from .decoding import read_lines
+from .charsets import read_lines
 from .unpack import Entry
 
 _TITLE_ROWS = 50  # How far down a header is looked for.
@@ -40,7 +40,7 @@ def read_delimited(entry: Entry, header: Header | None, settings: ReadSettings) 
     lines = islice(read_lines(entry, settings), header.row + 1, None)
     trims = "line" not in header.columns  # A piece of a report may begin between two words.
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=trims, strict=True)
-    width = max(place for place, name in enumerate(header.names) if name.strip()) + 1
+    width = max(index for index, name in enumerate(header.names) if name.strip()) + 1
     line = header.row + 2
     try:
         for cells in reader:
@@ -128,8 +128,8 @@ def _checked(header: Header | None, entry: Entry, settings: ReadSettings) -> Hea
     if header is None:
         raise FileError(entry.shown, NO_CONTENT)
     names = [plain_name(name) for name in header.names]
-    for field, place in header.columns.items():
-        if names.count(names[place]) > 1:
+    for field, index in header.columns.items():
+        if names.count(names[index]) > 1:
             raise FileError(entry.shown, f"two columns have the name of the {field} column")
     for field, name in settings.columns.items():
         # The files of a folder need not all have it.

@@ -13,7 +13,7 @@ def empty_files(files: Sequence[InputFile], intake: Intake) -> list[str]:
     # The rows of a RadSum23 impressions file are located in the matching findings file.
     empty = dict.fromkeys(file.shown for file in files if not file.name.endswith(IMPRESSION_FILE))
     for fact in intake.facts:
-        location = fact.place
+        location = fact.location
         while location and empty:
             empty.pop(location, None)
             location = location.rpartition(", ")[0]

@@ -66,7 +66,7 @@ def _read(intake: Intake) -> Iterator[_Batch]:
     reports = intake.reports(lambda fact: id(fact) in wanted)
     for chunk in chunks:
         batch = [next(reports) for _ in chunk[: 2 * _BATCH_ROWS]]
-        yield _count(f"{chunk[0].place} to {chunk[-1].place}", batch)
+        yield _count(f"{chunk[0].location} to {chunk[-1].location}", batch)
 
 
 def _chunks(facts: Sequence[Fact]) -> Iterator[list[Fact]]:

@@ -73,7 +73,7 @@ def input_quality(
         for problem in _problems(fact):
             counts[problem] += 1
             if counts[problem] <= _MAX_LOCATIONS:
-                locations[problem].append(fact.place)
+                locations[problem].append(fact.location)
     problems = [
         Problem(reason=reason, action=action, count=count, places=tuple(locations[reason, action]))
         for (reason, action), count in counts.most_common()
@@ -109,7 +109,7 @@ def input_quality(
         Problem(reason=what, action="left out", count=count, places=())
         for what, count in passed_over.items()
     )
-    if unlinked := [fact.place for fact in intake.kept() if not fact.patient]:
+    if unlinked := [fact.location for fact in intake.kept() if not fact.patient]:
         problems.append(
             Problem(reason=NO_PATIENT, action="kept", count=len(unlinked), places=(unlinked[0],))
         )

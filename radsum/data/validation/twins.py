@@ -38,6 +38,6 @@ class TwinFinder:
         _, twin, original = found
         return (
             f"at least {repeats:,} reports repeat others word for word under new ids, from "
-            f"{twin.place} on, which repeats {original.place}. A test report's twin would be "
+            f"{twin.location} on, which repeats {original.location}. A test report's twin would be "
             "trained on. Remove one of the two exports."
         )
