@@ -62,6 +62,7 @@ _EMPTY = frozenset(("NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "\
 _NOBODY = frozenset(("", "-", "0", "false", "no", "none", "unknown", "human", "radiologist"))
 _KEPT = "kept "  # Begins the key of a cell that is only passed through.
 _ROUNDED_ID = re.compile(r"\d[.,]\d+[eE]\+\d+")
+_clean_date = lru_cache(maxsize=4096)(clean_date)  # An export has few dates, and many rows.
 CONTENT: frozenset[Column] = frozenset(("findings", "impression", "text"))
 NO_CONTENT = (
     "no column is named findings, impression or text; "
@@ -176,7 +177,7 @@ def build_report(
         impression=texts.impression,
         patient_id=patient,
         addendum=texts.addendum,
-        date=clean_date(cells["date"], settings.date_format) if cells.get("date") else "",
+        date=_clean_date(cells["date"], settings.date_format) if cells.get("date") else "",
         status=status,
         revision=cells.get("revision", ""),
         drafted_by="" if author.lower() in _NOBODY else author,

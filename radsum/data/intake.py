@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
@@ -25,6 +26,7 @@ EXCLUDED = "on the exclusion list"
 _OUTRANKED = (PRELIMINARY, UNKNOWN_STATUS, CANCELLED, REPLACED, JOINED, REPEATED)
 _BATCH = 25_000
 _BATCH_CHARACTERS = 30_000_000
+_day_number = lru_cache(maxsize=4096)(day_number)
 
 
 @dataclass(slots=True, repr=False)
@@ -146,15 +148,15 @@ def report_identity(report: Report) -> int:
 
 def report_text(report: Report) -> int:
     """Equal, within one process, for reports that differ in no more than case and spacing."""
-    return hash(
-        "".join(f"{report.findings}|{report.background}|{report.impression}".lower().split())
-    )
+    text = f"{report.findings}|{report.background}|{report.impression}".lower()
+    # Cleaning leaves no other white space.
+    return hash(text.encode(errors="replace").translate(None, b" \n"))
 
 
 def _fact(item: Report | Unreadable) -> Fact:
     if isinstance(item, Unreadable):
         return Fact(item.place, item.reason, unusable=True)
-    day = day_number(item.date)
+    day = _day_number(item.date)
     return Fact(
         item.place,
         key=hash(item.id) if item.has_id else 0,
