@@ -1,7 +1,9 @@
 """`radsum reproduce`."""
 
 import signal
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 import click
@@ -34,7 +36,9 @@ def reproduce(version: str, part: Sequence[str], ancestors: bool, as_json: bool)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     store = Store.open(create=False)
-    result = reproducing.reproduce(store, resolve(store, version), part, with_ancestors=ancestors)
+    ref = resolve(store, version)
+    with redirect_stdout(sys.stderr):  # DeepSpeed logs to stdout.
+        result = reproducing.reproduce(store, ref, part, with_ancestors=ancestors)
     (print_json if as_json else _print)(result)
     if differing := sum(not each.matches for each in result.models):
         raise RadsumError(f"{differing} of {len(result.models)} digests differ from the record.")
