@@ -178,11 +178,15 @@ class Store:
             raise
 
 
-def every_page(search: Callable[..., Any], limit: int | None = None) -> list[Any]:
-    found = list(page := search())
-    while page.token and (limit is None or len(found) < limit):
-        found += (page := search(page_token=page.token))
-    return found[:limit]
+def paged(search: Callable[..., Any]) -> Iterator[Any]:
+    """A search's results. A page is fetched only when it is reached."""
+    yield from (page := search())
+    while page.token:
+        yield from (page := search(page_token=page.token))
+
+
+def every_page(search: Callable[..., Any]) -> list[Any]:
+    return list(paged(search))
 
 
 class _Guarded:

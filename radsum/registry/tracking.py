@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import Any, Self
 
 from pydantic_core import to_json
 
@@ -14,11 +14,6 @@ from ..progress import say
 from .artifacts import write_text
 from .machine import machine_tags
 from .store import Store
-
-if TYPE_CHECKING:
-    from mlflow.entities import Run
-
-    MlflowRun: TypeAlias = Run
 
 PARENT_TAG = "mlflow.parentRunId"
 REUSED_TAG = "radsum.reused_from"

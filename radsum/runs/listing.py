@@ -6,21 +6,19 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Literal
+from itertools import islice
+from typing import Any, Literal, NamedTuple
 
 from ..registry.artifacts import read_bytes
 from ..registry.ledger import Ledger
 from ..registry.lineage.standing import standings
 from ..registry.machine import owner_is_gone
 from ..registry.relocation import EXPERIMENT
-from ..registry.store import Store, every_page
+from ..registry.store import Store, paged
 from ..registry.tracking import FAILURE_TAG, PARENT_TAG
 from ..schema import Frozen
 from ..storage.workspace import MissingError
 from .lifecycle import DECISION_TAG, RESULT_TAG
-
-if TYPE_CHECKING:
-    from ..registry.tracking import MlflowRun
 
 RunOutcome = Literal[
     "promoted",
@@ -40,7 +38,7 @@ _DECISIONS: dict[str, RunOutcome] = {
     "unchanged": "unchanged",
 }
 _VERDICT = re.compile(r"version (\d+): \w+\. (.*)", re.DOTALL)
-_PAGE = 1000
+_PAGE = 250
 
 
 class ListedRun(Frozen):
@@ -51,6 +49,13 @@ class ListedRun(Frozen):
     version: int | None = None
     step: str | None = None  # The one that is running, or that ended the run.
     cause: str = ""
+
+
+class _Found(NamedTuple):
+    """One of MLflow's runs without its hundreds of parameters, which would fill the memory."""
+
+    info: Any
+    tags: dict[str, str]
 
 
 def list_runs(store: Store, limit: int | None = None) -> list[ListedRun]:
@@ -68,8 +73,8 @@ class _Listing:
         self._store, self._experiment = store, experiment
         self.runs = self._search("attributes.run_name = 'pipeline'", limit)
 
-    def describe(self, run: "MlflowRun") -> ListedRun:
-        info, tags = run.info, run.data.tags
+    def describe(self, run: _Found) -> ListedRun:
+        info, tags = run
         listed = partial(
             ListedRun,
             run_id=info.run_id,
@@ -118,24 +123,24 @@ class _Listing:
         return {ref.version: each.summary for ref, each in stands if each.status != "challenger"}
 
     @cached_property
-    def _unfinished_steps(self) -> dict[str, "MlflowRun"]:
+    def _unfinished_steps(self) -> dict[str, _Found]:
         return self._steps("attributes.status != 'FINISHED' AND attributes.run_name != 'pipeline'")
 
     @cached_property
-    def _promote_steps(self) -> dict[str, "MlflowRun"]:
+    def _promote_steps(self) -> dict[str, _Found]:
         return self._steps("attributes.status = 'FINISHED' AND attributes.run_name = 'promote'")
 
-    def _steps(self, query: str) -> dict[str, "MlflowRun"]:
+    def _steps(self, query: str) -> dict[str, _Found]:
         """The newest such step of each listed run."""
         found = self._search(
             f"{query} AND attributes.start_time >= {self.runs[-1].info.start_time}"
         )
-        return {step.data.tags.get(PARENT_TAG, ""): step for step in reversed(found)}
+        return {step.tags.get(PARENT_TAG, ""): step for step in reversed(found)}
 
-    def _search(self, query: str, limit: int | None = None) -> list["MlflowRun"]:
+    def _search(self, query: str, limit: int | None = None) -> list[_Found]:
         """Newest first, which is MLflow's own order."""
         size = min(limit or _PAGE, _PAGE)
         search = partial(
             self._store.client.search_runs, [self._experiment], query, max_results=size
         )
-        return every_page(search, limit)
+        return [_Found(run.info, run.data.tags) for run in islice(paged(search), limit)]
