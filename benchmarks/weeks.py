@@ -14,6 +14,7 @@ import radsum
 from radsum.cli.output import print_table
 from radsum.data.dataset import report_fields
 from radsum.evaluation.results import SERVED
+from radsum.training.families import QUICK_BART
 
 from .workload import SOURCE, reports, timed
 
@@ -21,6 +22,8 @@ GROWTH = 1.1
 
 
 def retrain(name: str, exports: Path, test: Path, **settings: object) -> list[object]:
+    # Pinned, because the default recipe changes at 1,000 reports, which would end the chain.
+    settings |= {f"summarizer.{key}": value for key, value in QUICK_BART.items()}
     results = []
     arguments = {"sources": {SOURCE: exports}, "tests": {SOURCE: test}, "settings": settings}
     seconds = timed(lambda: results.append(radsum.run(**arguments)))

@@ -40,11 +40,13 @@ def train_summarizer(run: Run, dataset: Dataset, source: str, start: ModelRef | 
 
 def summarizer_part(run: Run, dataset: Dataset, source: str, start: ModelRef | None) -> Part:
     """The summarizer for unknown sources learns from an equal number of each source's reports."""
-    given = with_family_defaults(run.settings.summarizer, summarizer_family(run, dataset))
     sources = sources_behind(dataset, source)
+    groups = [fitted_splits(splits, run.settings.summarizer) for splits in sources]
+    most = min(map(count_of, groups))
+    family = summarizer_family(run, dataset)
+    given = with_family_defaults(run.settings.summarizer, family, most * len(groups))
     epochs = given.epochs if source == dataset.base_source else given.further_epochs
     settings = given.model_copy(update={"epochs": epochs, "further_epochs": epochs})
-    groups = [fitted_splits(splits, settings) for splits in sources]
     held_out = [splits.validation for splits in sources if settings.fit_on == "train"]
 
     def pairs(samples: Sequence[Iterable[Report]]) -> Iterator[tuple[str, str]]:
@@ -53,7 +55,6 @@ def summarizer_part(run: Run, dataset: Dataset, source: str, start: ModelRef | N
             yield model_input(report.findings, background), tidy(report.impression)
 
     def data(sampler: Sampler) -> TrainingData:
-        most = min(map(count_of, groups))
         most_held = min([MOST_VALIDATION_ROWS // len(groups), *(each.count for each in held_out)])
         seed = run.settings.seed
         return TrainingData(

@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from ..errors import InputError
 from .base_model import BaseModel, find_base_model
 from .search_settings import SearchSettings
-from .settings import PretrainSettings, Seq2SeqSettings, SummarizerSettings
+from .settings import PretrainSettings, Seq2SeqSettings
 
 ADAPTER_CONFIG_FILE = "adapter_config.json"
 
@@ -36,8 +36,9 @@ _RATES = {
     "decoder-only": (1e-4, 3e-5, 1e-5),
     "lora": (1e-3, 5e-4, 2e-4),
 }
-# On validation reports this matched four epochs of the whole model, in about half the time.
-_QUICK_BART = {"frozen_share": 0.5, "learning_rate": 1.5e-4, "epochs": 3.0}
+# On 1,100 reports this matched four epochs of the whole model in half the time. On 380 it did not.
+_ENOUGH_TO_FREEZE = 1000
+QUICK_BART = {"frozen_share": 0.5, "learning_rate": 1.5e-4, "epochs": 3.0}
 
 S = TypeVar("S", bound=Seq2SeqSettings)
 
@@ -92,13 +93,13 @@ def uses_lora(settings: Seq2SeqSettings, family: Family) -> bool:
     return family.name == "decoder-only" or is_huge or family.adapter_rank is not None
 
 
-def with_family_defaults(settings: S, family: Family) -> S:
+def with_family_defaults(settings: S, family: Family, reports: int = 0) -> S:
     """Fills in each of `BY_FAMILY` that the user has not set. Doing it twice changes nothing."""
     lora, is_causal = uses_lora(settings, family), family.name == "decoder-only"
     suited: dict[str, object] = {"lora": lora, "learning_rate": _rate(settings, family)}
     can_freeze = family.name == "bart" and not (lora or family.needs_full_training)
-    if can_freeze and family.parameters <= _LARGE and isinstance(settings, SummarizerSettings):
-        suited |= _QUICK_BART
+    if can_freeze and family.parameters <= _LARGE and reports >= _ENOUGH_TO_FREEZE:
+        suited |= QUICK_BART
     if is_causal:
         suited |= {"epochs": 2.0, "further_epochs": 2.0}
     if is_causal or lora:

@@ -49,7 +49,7 @@ def changed(folder, target, **config):
 @pytest.mark.parametrize(
     ("name", "parameters", "expected"),
     [
-        ("bart", 140e6, (1.5e-4, 3, False)),
+        ("bart", 140e6, (1e-4, 4, False)),
         ("bart", 400e6, (3e-5, 4, False)),
         ("t5", 80e6, (5e-4, 4, False)),
         ("t5", 3e9, (2e-4, 4, True)),
@@ -63,6 +63,15 @@ def test_defaults_follow_family_and_size(folders, name, parameters, expected):
     settings = with_family_defaults(as_a_step_gets().summarizer, family)
     assert (settings.learning_rate, settings.epochs, settings.lora) == expected
     assert SummarizerSettings.model_validate_json(settings.model_dump_json()) == settings
+
+
+def test_only_a_large_source_gets_barts_shorter_recipe(folders):
+    settings = as_a_step_gets().summarizer
+    shares = [
+        with_family_defaults(settings, family_of(folders[name]), reports).frozen_share
+        for name, reports in (("bart", 999), ("bart", 1000), ("t5", 1000))
+    ]
+    assert shares == [0, 0.5, 0]
 
 
 def test_a_users_value_wins_even_where_it_is_barts_default(folders):
