@@ -135,6 +135,7 @@ def _recorded(store: Store, ref: ModelRef, first: ModelRef) -> _Recorded:
         section["revision"] = revision
     if name == "pretrain":
         section["refresh"] = True  # Else it would give the champion's.
+        values["summarizer"]["revision"] = revision  # It pretrains only the summarizer's own base.
     try:
         settings = RunSettings.model_validate(values)
     except ValidationError:

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from ..training.deferred import DeferredDefaults
+from ..training.deferred import DeferredDefaults
 from .config import Config
 
 _HEADER = """\
@@ -54,11 +55,12 @@ def every_setting(
             default = None if field.is_required() else field.get_default(call_default_factory=True)
         section = next(filter(_is_model, _alternatives(field.annotation)), None)
         description = _description(model, name)
-        yield Setting(
-            prefix + name, description, field.annotation, default, bool(section), not defaults
-        )
+        if isinstance(defaults, DeferredDefaults) and name in defaults.deferred():
+            default, description = None, f"{description} With null, it suits the base model."
+        key = prefix + name
+        yield Setting(key, description, field.annotation, default, bool(section), not defaults)
         if section:
-            yield from every_setting(section, default, f"{prefix}{name}.")
+            yield from every_setting(section, default, f"{key}.")
 
 
 def config_template(sources: Mapping[str, str]) -> str:

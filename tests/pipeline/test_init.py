@@ -36,6 +36,7 @@ def test_with_every_line_uncommented_it_gives_the_defaults(layer):
     uncommented = layer(re.sub(r"(?m)^# ", "", body))
     assert uncommented.values["cluster"]["trainer"]["runtime"] == "torch-distributed"
     assert uncommented.values["summarizer"]["warmup"] == 0.05
+    assert uncommented.values["summarizer"]["learning_rate"] is None  # It follows the base model.
     assert build_config([uncommented]).model_dump() == build_config([ONLY_A_SOURCE]).model_dump()
 
 

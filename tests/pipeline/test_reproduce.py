@@ -35,6 +35,12 @@ def test_a_version_gets_its_digests_again_and_the_store_is_left_as_it_was(store)
     assert file_digests(home_path()) == before
 
 
+def test_the_pretrained_model_is_computed_and_not_taken_from_the_champion(store):
+    result = radsum("reproduce", 1, "--part=pretrained")
+    assert result.exit_code == 0, result.exception
+    assert "Every digest is the same" in result.stdout
+
+
 def test_a_digest_that_differs_is_shown_with_what_has_changed(store, monkeypatch):
     now = machine.hardware() | {"processor": "another"}
     monkeypatch.setattr("radsum.pipelines.reproduce.hardware", lambda: now)
