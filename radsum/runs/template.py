@@ -11,7 +11,6 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from ..training.deferred import DeferredDefaults
-from ..training.deferred import DeferredDefaults
 from .config import Config
 
 _HEADER = """\
@@ -47,9 +46,7 @@ def every_setting(
     for name, field in model.model_fields.items():
         if field.exclude:
             continue
-        if isinstance(defaults, DeferredDefaults) and name in defaults.deferred():
-            default = None
-        elif defaults:
+        if defaults:
             default = getattr(defaults, name)
         else:
             default = None if field.is_required() else field.get_default(call_default_factory=True)
