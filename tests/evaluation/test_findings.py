@@ -50,6 +50,35 @@ def test_an_impression_may_use_the_references_words_or_the_findings(output, omit
     assert (counts.expected, counts.omitted, counts.unsupported) == (2, omitted, unsupported)
 
 
+@pytest.mark.parametrize(
+    ("described", "reference", "kept", "dropped"),
+    [
+        (
+            "Fracture of the femur. The tibia is intact.",
+            "Fracture of the femur.",
+            "Femur fracture.",
+            "Fracture of the tibia.",
+        ),
+        (
+            "An enhancing lesion in the liver. A lesion in the upper pole of the spleen.",
+            "Liver metastasis.",
+            "Enhancing lesion in the liver.",
+            "A lesion in the upper pole of the spleen.",
+        ),
+        (
+            "The liver is diffusely brighter than the kidney. The spleen is normal.",
+            "Steatosis of the liver.",
+            "The liver is diffusely brighter than the kidney.",
+            "The liver and spleen are normal.",
+        ),
+    ],
+    ids=["other anatomy", "another lesion", "a diagnosis that is only described"],
+)
+def test_a_finding_is_not_kept_by_a_look_alike(described, reference, kept, dropped):
+    counts = [count_findings(described, reference, output)[:2] for output in (kept, dropped)]
+    assert counts == [(1, 0), (1, 1)]
+
+
 _WORDS = "no left right mass cyst renal with , . or resolved not seen tear colitis normal but"
 _TEXTS = st.lists(st.sampled_from(_WORDS.split()), max_size=14).map(" ".join)
 

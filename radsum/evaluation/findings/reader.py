@@ -72,15 +72,36 @@ class Finding:
     side: str  # "left", "right", or empty for both or neither.
     context: frozenset[str]  # The stems of its sentence's other words, which mostly say where.
 
+    @property
+    def stems(self) -> frozenset[str]:
+        return self.context | _stems(" ".join(self.names))
+
 
 def read_findings(text: str) -> list[Finding]:
-    sentences = _SENTENCE_END.split(text.lower())
-    return [finding for sentence in sentences for finding in _in_sentence(sentence.strip())]
+    return [finding for sentence in _sentences(text) for finding in _in_sentence(sentence)]
+
+
+def read_statements(text: str) -> list[frozenset[str]]:
+    """The stems of what each sentence affirms, whether or not the list has a name for it."""
+    return [stems for sentence in _sentences(text) if (stems := _affirmed_stems(sentence))]
+
+
+def _sentences(text: str) -> Iterator[str]:
+    return map(str.strip, _SENTENCE_END.split(text.lower()))
+
+
+def _normalized(sentence: str) -> str:
+    return _NO_DENIAL.sub("still", _BRITISH.sub("", sentence))
+
+
+@lru_cache(maxsize=100_000)
+def _affirmed_stems(sentence: str) -> frozenset[str]:
+    return _stems(" ".join(_affirmed_phrases(_normalized(sentence)))) - _FILLER
 
 
 @lru_cache(maxsize=100_000)
 def _in_sentence(sentence: str) -> tuple[Finding, ...]:
-    sentence = _NO_DENIAL.sub("still", _BRITISH.sub("", sentence))
+    sentence = _normalized(sentence)
     named = [
         (names, _side(phrase))
         for phrase in _affirmed_phrases(sentence)
