@@ -3,6 +3,7 @@
 import json
 import shutil
 import zlib
+from functools import cache
 
 import pytest
 from sites import marked_reports, write_reports
@@ -63,6 +64,11 @@ def load_in_this_process(monkeypatch):
     monkeypatch.setattr(gate_safety, "_probe", probe)
 
 
+@cache
+def observations_in(text):
+    return dict(zip(OBSERVATIONS, binary(RuleLabeler().label([text])[0]), strict=True))
+
+
 class Team:
     def __init__(self, folder, monkeypatch, structured=40, narrative=12, **promotion):
         monkeypatch.setattr(gate_safety, "safety_cases", lambda which: [CASE])
@@ -101,8 +107,7 @@ class Team:
         """Its parts are right wherever its impressions are. `changes` are to every row."""
 
         def row(text, source, reference):
-            flags = binary(RuleLabeler().label([reference])[0])
-            predicted = dict(zip(OBSERVATIONS, flags, strict=True))
+            predicted = observations_in(reference)
             parts = {"source": source, "stages": {"beam": text}, "predicted": predicted}
             return {"impression": text} | parts | changes
 

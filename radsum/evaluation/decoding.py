@@ -1,5 +1,6 @@
 """Runs a model over reports, and keeps of each trace only what is scored."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,10 +24,14 @@ class Draft:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class CrossDrafts:
-    """Some reports of one source, and each summarizer's impressions for them."""
+    """Some reports of one source, and each summarizer's drafts of them."""
 
     reports: Sequence[Report]
-    impressions: Mapping[str, Sequence[str]]
+    drafts: Mapping[str, Sequence[Draft]]
+
+    @property
+    def impressions(self) -> dict[str, list[str]]:
+        return {name: [each.impression for each in own] for name, own in self.drafts.items()}
 
 
 def decode(
@@ -48,6 +53,11 @@ def _draft(trace: Mapping[str, Any]) -> Draft:
     )
 
 
+def sample_rows(reports: Sequence[Report], rows: Sequence[int], most: int) -> list[int]:
+    """A fixed random sample. A smaller one is part of a larger, so its drafts can be reused."""
+    return sorted(sorted(rows, key=lambda row: zlib.crc32(ascii(reports[row].id).encode()))[:most])
+
+
 def decode_across(
     model: Model,
     reports: Sequence[Report],
@@ -55,15 +65,15 @@ def decode_across(
     routed: Sequence[Draft],
     most: int,
 ) -> dict[str, CrossDrafts]:
-    """Every summarizer on the first reports of every source. The routed drafts are reused."""
+    """Every summarizer on a sample of every source. The routed drafts are reused."""
     crossed = {}
     for source, every_row in rows_by(sources).items() if most else ():
-        rows, impressions = every_row[:most], {}
+        rows, by_summarizer = sample_rows(reports, every_row, most), {}
         for summarizer in model.sources:
             missing = [row for row in rows if routed[row].summarizer != summarizer]
             label = f"Summarizer {summarizer} on {source}"
             drafts = decode(model, [reports[row] for row in missing], label, summarizer)
             forced = dict(zip(missing, drafts, strict=True))
-            impressions[summarizer] = [forced.get(row, routed[row]).impression for row in rows]
-        crossed[source] = CrossDrafts([reports[row] for row in rows], impressions)
+            by_summarizer[summarizer] = [forced.get(row, routed[row]) for row in rows]
+        crossed[source] = CrossDrafts([reports[row] for row in rows], by_summarizer)
     return crossed

@@ -21,7 +21,7 @@ class EvaluationSettings(Frozen):
     resamples: int = Field(default=1000, ge=100, le=100_000)
     confidence: float = Field(default=0.95, gt=0.5, lt=1, description="Of each two-sided interval.")
     cross_reports: int = Field(
-        default=500,
+        default=100,
         ge=0,
         description="Test reports of each source that every summarizer is tried on.",
     )

@@ -11,9 +11,12 @@ from sites import LENIENT, MARKER, marked_reports
 
 from radsum.data.sample.reports import sample_reports
 from radsum.errors import RadsumError
+from radsum.evaluation.decoding import CrossDrafts, decode
 from radsum.evaluation.metrics.statistics import Scorer
+from radsum.inference.bundle import load_bundle
 from radsum.inference.clinical.labeler import RuleLabeler
 from radsum.inference.clinical.observations import OBSERVATIONS
+from radsum.promotion.gate import data as gate_data
 from radsum.promotion.gate import safety as gate_safety
 from radsum.promotion.gate.judge import Gate
 from radsum.promotion.gate.settings import PromotionSettings
@@ -41,7 +44,9 @@ def test_a_good_model_is_promoted_a_bad_one_refused_and_reruns_do_nothing(
     assert "beats the constant baseline" in [check.name for check in first.verdict.checks]
     done = team.work_done()
     assert done[0] == 52 + 1
-    assert team.submit(good).decision == "unchanged"
+    with monkeypatch.context() as patch:
+        patch.setattr(Gate, "judge", None)  # An unchanged champion is not judged.
+        assert team.submit(good).decision == "unchanged"
     assert team.work_done() == done
 
     leak = team.dataset.sources["narrative"].test
@@ -190,6 +195,16 @@ def test_a_broken_part_is_refused_though_the_drafts_are_right(team):
     assert all(name.startswith("radsum-") for name in found)
     for start in broken:
         assert any(name.startswith(start) for name in found), start
+
+
+def test_beams_that_the_evaluation_kept_are_not_decoded_again(team, monkeypatch):
+    candidate, reports = team.train("kept", team.right), team.tests["narrative"]
+    drafts = decode(load_bundle(models.fetch(team.store, candidate)), reports, "", "unknown")
+    crossed = {"narrative": CrossDrafts(reports, {"unknown": drafts})}
+    gate_data.keep_cross_beams(team.store.workspace, candidate, crossed)
+    monkeypatch.delattr(gate_data, "load_bundle")
+    beams = gate_data.forced_beams(team.store, candidate, "unknown", reports[::-3])
+    assert beams == [each.impression for each in reports[::-3]]
 
 
 def test_a_summarizer_that_repeats_its_input_is_refused(team):

@@ -54,7 +54,7 @@ class BertScore:
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """F1 of each (reference, output). A text is embedded once and kept until its last use."""
         order = sorted(range(len(pairs)), key=pairs.__getitem__)
-        last_use = {text: place for place, row in enumerate(order) for text in pairs[row]}
+        last_use = {text: index for index, row in enumerate(order) for text in pairs[row]}
         progress = Progress("BERTScore", len(pairs))
         found = [0.0] * len(pairs)
         vectors: dict[str, _Vectors] = {}

@@ -58,12 +58,12 @@ def _counted(wanted: Sequence[Hashable], written: Sequence[Hashable]) -> Overlap
 
 def _longest_common(first: Sequence[str], second: Sequence[str]) -> int:
     """Bit-parallel LCS length: one integer holds a whole row of the usual table."""
-    places: dict[str, int] = {}
-    for place, word in enumerate(first):
-        places[word] = places.get(word, 0) | 1 << place
+    masks: dict[str, int] = {}
+    for index, word in enumerate(first):
+        masks[word] = masks.get(word, 0) | 1 << index
     row = full = (1 << len(first)) - 1
     for word in second:
-        matched = row & places.get(word, 0)
+        matched = row & masks.get(word, 0)
         row = ((row + matched) | (row - matched)) & full
     return len(first) - row.bit_count()
 

@@ -1,5 +1,6 @@
 """How every page and card is rendered."""
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 
+@cache
 def templates_beside(module_file: str) -> "Environment":
     """The templates in a module's folder. HTML is escaped, and an unknown name is an error."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape

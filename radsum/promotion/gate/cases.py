@@ -91,23 +91,23 @@ def safety_cases(which: str = "chest") -> list[Case]:
 
 
 def team_cases(path: str | None) -> list[Case]:
-    """They may be real reports, so each is named by its place and never by its own id."""
+    """They may be real reports, so each is named by its line and never by its own id."""
     cases = []
     for file in list_files(path) if path else ():
         if file.size > _MOST_BYTES:
             raise InputError(f"{file.shown}: safety cases may take {_MOST_BYTES >> 20} MiB.")
         with file.open() as stream:
             lines = stream.read().removeprefix(BOM_UTF8).splitlines()
-        places = ((f"{file.shown}, line {number}", line) for number, line in enumerate(lines, 1))
-        cases += [_parse(line, place) for place, line in places if line.strip()]
+        located = ((f"{file.shown}, line {number}", line) for number, line in enumerate(lines, 1))
+        cases += [_parse(line, location) for location, line in located if line.strip()]
     if path and not cases:
         raise InputError(f"{path}: it holds no safety cases.")
     return cases
 
 
-def _parse(line: bytes, place: str) -> Case:
+def _parse(line: bytes, location: str) -> Case:
     try:
-        return Case.model_validate_json(line).model_copy(update={"id": place})
+        return Case.model_validate_json(line).model_copy(update={"id": location})
     except ValidationError as error:
         problem = error.errors()[0]
         if problem["type"] == "extra_forbidden":
@@ -116,7 +116,7 @@ def _parse(line: bytes, place: str) -> Case:
             cause = f"{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}"
         else:
             cause = "it is not one JSON object"
-        raise InputError(f"{place}: {cause}.") from None
+        raise InputError(f"{location}: {cause}.") from None
 
 
 def faults(case: Case, impression: str | None) -> list[str]:

@@ -1,18 +1,18 @@
 """What the gate reads: test reports, what a model trained on, and its kept outputs."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, islice
 from typing import Any, Literal
 
 from ...data.dataset import Dataset, Split, decode_report, load_split, report_fields
 from ...evaluation.assess import Benchmark
-from ...evaluation.decoding import Draft, decode
+from ...evaluation.decoding import CrossDrafts, Draft, decode
 from ...evaluation.overlap import Overlap, overlap
 from ...inference.bundle import load_bundle
 from ...inference.clinical.observations import OBSERVATIONS
-from ...registry.models import fetch, trained_on
+from ...registry.models import Model, fetch, trained_on
 from ...registry.refs import Candidate, ModelRef
 from ...registry.reuse import OUTPUTS
 from ...registry.store import Store
@@ -99,17 +99,48 @@ def outputs_on_tests(store: Store, model: ModelRef, dataset: Dataset, field: Fie
     return outputs
 
 
+def keep_cross_beams(
+    workspace: Workspace, model: Candidate, crossed: Mapping[str, CrossDrafts]
+) -> None:
+    """Spare `forced_beams` from decoding again."""
+    for cross in crossed.values():
+        for summarizer, drafts in cross.drafts.items():
+            _add_beams(workspace, model, summarizer, cross.reports, drafts)
+
+
 def forced_beams(
     store: Store, model: ModelRef, summarizer: str, reports: Sequence[Report]
 ) -> list[str]:
     """One summarizer's best beams, whatever the router would choose."""
-
-    def write() -> list[str]:
+    beams = _kept_beams(store.workspace, model, summarizer)
+    if missing := [report for report in reports if _digest(report) not in beams]:
         bundle, label = load_bundle(fetch(store, model)), f"Summarizer {summarizer}"
-        return list(map(_FIELDS["beam"], decode(bundle, reports, label, summarizer)))
+        drafts = decode(bundle, missing, label, summarizer)
+        beams = _add_beams(store.workspace, model, summarizer, missing, drafts)
+    return [beams[_digest(report)] for report in reports]
 
-    inputs = json_digest([summarizer, *map(report_fields, reports)])
-    return kept_or_written(store.workspace, model, inputs, write)
+
+def _kept_beams(workspace: Workspace, model: Model, summarizer: str) -> dict[str, str]:
+    """By each report's digest."""
+    key = _key(model, json_digest(summarizer), "beam")
+    return dict(json.loads(workspace.read(key))) if workspace.exists(key) else {}
+
+
+def _add_beams(
+    workspace: Workspace,
+    model: Model,
+    summarizer: str,
+    reports: Sequence[Report],
+    drafts: Sequence[Draft],
+) -> dict[str, str]:
+    beams = _kept_beams(workspace, model, summarizer)
+    beams.update(zip(map(_digest, reports), map(_FIELDS["beam"], drafts), strict=True))
+    workspace.write(_key(model, json_digest(summarizer), "beam"), json.dumps(beams).encode())
+    return beams
+
+
+def _digest(report: Report) -> str:
+    return json_digest(report_fields(report))
 
 
 def kept_or_written(
@@ -122,14 +153,12 @@ def kept_or_written(
     return list(json.loads(workspace.read(key)))
 
 
-def _keep_drafts(
-    workspace: Workspace, model: ModelRef | Candidate, split: Split, drafts: Sequence[Draft]
-) -> None:
+def _keep_drafts(workspace: Workspace, model: Model, split: Split, drafts: Sequence[Draft]) -> None:
     for field, value_of in _FIELDS.items():
         values = json.dumps(list(map(value_of, drafts)))
         workspace.write(_key(model, split.digest, field), values.encode())
 
 
-def _key(model: ModelRef | Candidate, inputs: str, field: Field) -> str:
+def _key(model: Model, inputs: str, field: Field) -> str:
     suffix = "" if field == "impression" else f"-{field}"
     return f"{OUTPUTS}{model.digest}/v1-{inputs}{suffix}.json"

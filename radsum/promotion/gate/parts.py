@@ -1,6 +1,5 @@
 """Judges each part on its own output, since the later stages can hide one that never learned."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +7,8 @@ from statistics import fmean
 
 import numpy as np
 
-from ...evaluation.baselines import nearest
+from ...evaluation.baselines import nearest, rows_by
+from ...evaluation.decoding import sample_rows
 from ...evaluation.metrics.conditions import agreement
 from ...evaluation.metrics.rouge import rouge
 from ...evaluation.metrics.scores import Statistics, f1, omitted_rate
@@ -60,7 +60,13 @@ def part_checks(
 
 def _forced(trial: Trial, name: str, rows: Sequence[int]) -> dict[int, str]:
     """The beams, by row, of a summarizer that the router sends little to."""
-    rows = rows[:: math.ceil(len(rows) / _MOST_FORCED)]
+    by_source = rows_by(trial.sources[row] for row in rows).values()
+    most = max(1, _MOST_FORCED // len(by_source))
+    rows = [
+        row
+        for indices in by_source
+        for row in sample_rows(trial.reports, [rows[index] for index in indices], most)
+    ]
     beams = forced_beams(trial.store, trial.candidate, name, [trial.reports[row] for row in rows])
     return dict(zip(rows, beams, strict=True))
 

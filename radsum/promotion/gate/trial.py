@@ -41,6 +41,7 @@ class Trial:
         self.store, self.scorer, self.candidate, self.dataset = store, scorer, candidate, dataset
         self.left_out = list(left_out)
         self._outdated: list[int] = []
+        self._scored: dict[tuple[str, ...], Statistics] = {}
         self._whole = dataset.model_copy(update={"sources": {**dataset.sources, **left_out}})
         tests = load_tests(store.workspace, self._whole)
         self.offered = sum(splits.test.count for splits in dataset.sources.values())
@@ -83,8 +84,11 @@ class Trial:
         return self._rows(outputs_on_tests(self.store, model, self._whole, field))
 
     def score(self, impressions: Sequence[str]) -> Statistics:
-        statistics = self.scorer.statistics(self.reports, {"": impressions})[""]
+        if (key := tuple(impressions)) not in self._scored:
+            self._scored[key] = self.scorer.statistics(self.reports, {"": impressions})[""]
+        statistics = dict(self._scored[key])
         if rows := self._outdated:
+            statistics["rouge"] = statistics["rouge"].copy()
             statistics["rouge"][rows] = self._outdated_rouge
         return statistics
 
