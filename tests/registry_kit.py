@@ -138,6 +138,15 @@ def version(weights, **options):
     return ref
 
 
+def versions(*weights):
+    """Ensembles of one summarizer each. One run makes them all, which is quicker."""
+    run = start_run(SETTINGS)
+    dataset = prepare(run, "ab")
+    refs = [ensemble(run, w, [part(run, "radsum-summarizer-a", w)], dataset) for w in weights]
+    finish_run(run, None)
+    return refs
+
+
 def judge(candidate, passed=True, best=False):
     def judged(champion, anchor):
         checks = [Check(name="rouge", passed=passed, numbers={"lead": 0.01})]

@@ -33,19 +33,26 @@ def print_versions(title: str, versions: Sequence["Version"]) -> None:
             f"{each.created:%Y-%m-%d %H:%M}",
             *map(each.scores.get, _SCORES),
             each.test_set and f"{each.test_set[:6]} ({each.test_reports:,} reports)",
-            each.decision,
+            each.standing and each.standing.status + " (forced)" * each.standing.forced,
             ", ".join(["must retrain"] * each.must_retrain + ["freed"] * each.freed),
         ]
         for each in versions
     )
-    print_table(title, [*columns, "Test set", "Verdict", "Notes"], rows)
+    print_table(title, [*columns, "Test set", "Standing", "Notes"], rows)
     if len({each.test_set for each in versions if each.scores}) > 1:
         click.echo("These versions have different test sets. Compare scores only within one.\n")
 
 
 def _print_history(entries: Sequence["Entry"]) -> None:
     rows = (
-        [e.number, f"{e.at:%Y-%m-%d %H:%M:%S}", e.who, e.what, e.model and e.model.version, e.why]
+        [
+            e.number,
+            f"{e.at:%Y-%m-%d %H:%M:%S}",
+            e.described,
+            e.what,
+            e.model and e.model.version,
+            e.why,
+        ]
         for e in entries
     )
     print_table("History", ["Entry", "When (UTC)", "Who", "What", "Version", "Why"], rows)
@@ -53,7 +60,8 @@ def _print_history(entries: Sequence["Entry"]) -> None:
 
 def _say_state(state: "State") -> None:
     hold = " Automatic promotion is on hold until `radsum release`." if state.held else ""
-    click.echo(f"The champion is {state.champion or 'not chosen yet'}.{hold}")
+    rule = " Each new champion needs a second person's approval." if state.second_person else ""
+    click.echo(f"The champion is {state.champion or 'not chosen yet'}.{hold}{rule}")
 
 
 @click.command()
@@ -94,17 +102,14 @@ def promote(version: str, reason: str, force: bool, reset_anchor: bool, as_json:
 
     VERSION is a number or an alias.
     """
-    from ..promotion import decisions as promotion
-    from ..promotion.approve import judge_of
+    from ..promotion.approve import approve
     from ..registry.ledger import current_state
     from ..registry.models import resolve
     from ..registry.store import Store
 
     store = Store.open(create=False)
     ref = resolve(store, version)
-    outcome = promotion.promote(
-        store, ref, judge_of(store, ref), reason, force=force, reset_anchor=reset_anchor
-    )
+    outcome = approve(store, ref, reason, force=force, reset_anchor=reset_anchor)
     if as_json:
         print_json(outcome)
     elif outcome.decision == "unchanged":

@@ -1,4 +1,4 @@
-"""The judge for a promotion that a person asks for."""
+"""A promotion that a person asks for."""
 
 from typing import Literal
 
@@ -8,9 +8,10 @@ from ..registry.history import run_settings
 from ..registry.ledger import Ledger
 from ..registry.models import dataset_of
 from ..registry.records import parse
-from ..registry.refs import Judge, ModelRef, Verdict
+from ..registry.refs import Judge, ModelRef, Outcome, Verdict
 from ..registry.store import Store
 from ..schema import Frozen
+from .decisions import follow_approval_setting, promote
 from .gate.judge import Gate
 from .gate.safety import LOADS
 from .gate.settings import PromotionSettings
@@ -28,7 +29,16 @@ def gate_settings(store: Store, version: ModelRef) -> GateSettings:
     return parse(GateSettings, run_settings(store, version), f"The settings.json of {version}")
 
 
-def judge_of(store: Store, version: ModelRef) -> Judge:
+def approve(
+    store: Store, version: ModelRef, reason: str, *, force: bool, reset_anchor: bool
+) -> Outcome:
+    if not Ledger.read(store).last_verdict(version):  # Its run ended before the gate.
+        follow_approval_setting(store, gate_settings(store, version).promotion.approval)
+    judge = _judge_of(store, version)
+    return promote(store, version, judge, reason, force=force, reset_anchor=reset_anchor)
+
+
+def _judge_of(store: Store, version: ModelRef) -> Judge:
     """The recorded verdict while it is about the same rivals; else the gate, as its run set it."""
 
     def judge(champion: ModelRef | None, anchor: ModelRef | None) -> Verdict:

@@ -13,12 +13,15 @@ from ..registry.models import ancestors, components, fetch, must_retrain, record
 from ..registry.refs import Approval, Check, Judge, ModelRef, Outcome, Verdict
 from ..registry.reuse import mark_used
 from ..registry.store import Store
+from .second_person import check_approver, lifting, requiring, was_approved
 
 _EXCLUDED = "it learned from a patient or report that is now excluded"
+_ASKED_FOR = "A run set promotion.approval=second_person."
 
 
 def decide(store: Store, candidate: ModelRef, judge: Judge, approval: Approval) -> Outcome:
     """A run's verdict on its candidate. Repeating it adds nothing to the ledger."""
+    follow_approval_setting(store, approval)
     verdict_against = _judging(store, candidate, judge)
 
     def choose(ledger: Ledger) -> Decision | None:
@@ -34,6 +37,8 @@ def decide(store: Store, candidate: ModelRef, judge: Judge, approval: Approval) 
             why = "It passed the gate, but promotion is on hold until `radsum release`."
         elif verdict.stale:
             why = f"It passed the gate, but stops at challenger: {verdict.stale}"
+        elif ledger.state.second_person:
+            why = "It passed the gate, and awaits approval by someone who did not start its run."
         elif approval == "manual":
             why = "It passed the gate, and awaits approval."
         else:
@@ -62,6 +67,7 @@ def promote(
             if not reset_anchor or after == ledger.state:
                 return None
             return Decision(action="anchor", why=reason, model=candidate, state=after)
+        check_approver(store, ledger, candidate)
         verdict = verdict_against(ledger.state)
         if not verdict.passed and not force:
             return _judged(
@@ -93,12 +99,14 @@ def rollback(
         earlier = [entry.state for entry in ledger.entries if entry.state.champion == target]
         if not earlier:
             raise InputError(f"{target} was never champion. `radsum promote` can judge it.")
+        if state.second_person and not was_approved(store, ledger, target):
+            check_approver(store, ledger, target)
         fetch(store, target)
         if not force and must_retrain(store, target):
             raise RadsumError(f"{target} was not restored: {_EXCLUDED}. --force overrides this.")
         challenger = None if state.challenger == state.champion else state.challenger
-        kept = {"held": True, "challenger": challenger, "retired": state.retired}
-        after = earlier[-1].model_copy(update=kept)
+        kept = {"retired": state.retired, "second_person": state.second_person}
+        after = earlier[-1].model_copy(update={"held": True, "challenger": challenger, **kept})
         return Decision(action="rollback", why=reason, model=target, forced=force, state=after)
 
     return commit(store, choose).state
@@ -114,6 +122,22 @@ def set_hold(store: Store, held: bool, reason: str) -> State:
         return Decision(action="hold" if held else "release", why=reason, state=after)
 
     return commit(store, choose).state
+
+
+def follow_approval_setting(store: Store, approval: Approval) -> None:
+    """A run's setting can start the second-person rule, and can never end it."""
+    if approval == "second_person":
+        require_second_person(store, _ASKED_FOR)
+
+
+def require_second_person(store: Store, reason: str) -> None:
+    reason = required_reason(reason)
+    commit(store, lambda ledger: requiring(ledger, reason))
+
+
+def lift_second_person(store: Store, reason: str) -> State:
+    reason = required_reason(reason)
+    return commit(store, lambda ledger: lifting(store, ledger, reason)).state
 
 
 def commit(store: Store, choose: Callable[[Ledger], Decision | None]) -> Ledger:

@@ -69,7 +69,7 @@ def withdraw(store: Store, named: Named, listed: Sequence[str], reason: str) -> 
 
 
 def _describe(given: Sequence[tuple[str, str]], chosen: Sequence[bool]) -> str:
-    """By their places on the command line, since an error may not hold an id."""
+    """By their positions on the command line, since an error may not hold an id."""
     kinds = [kind for kind, _ in given]
     return " or ".join(
         f"--{kind} number {kinds[: index + 1].count(kind)}"

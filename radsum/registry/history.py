@@ -1,6 +1,7 @@
 """The registry at a glance: each version with its aliases, scores and standing."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from ..evaluation.summary import EvaluationSummary
 from ..schema import Frozen
 from ..storage.digests import json_digest
 from ..storage.workspace import MissingError
-from .artifacts import read_bytes
+from .artifacts import read_bytes, write_text
 from .ledger import Action, Ledger
 from .lineage.standing import Standing, standings
 from .models import (
@@ -30,6 +31,9 @@ from .tracking import PARENT_TAG, REUSED_TAG
 if TYPE_CHECKING:
     from mlflow.entities import Run
     from mlflow.entities.model_registry import ModelVersion
+
+REPORT_FILE = "evaluation.html"
+_VERSION_TAG = "radsum.version"
 
 
 class Version(Frozen):
@@ -57,6 +61,7 @@ def list_versions(store: Store) -> list[Version]:
 def describe(store: Store, ledger: Ledger, found: Sequence["ModelVersion"]) -> list[Version]:
     aliases = {name: mlflow_aliases(store, name) for name in {each.name for each in found}}
     champions, stands = ledger.state.champions(), standings(ledger.entries)
+    verdicts = {entry.model: entry for entry in ledger.entries if entry.verdict}
     for name, named in aliases.items():
         named[CHAMPION] = champions[name].version if name in champions else 0
         if name == ENSEMBLE:
@@ -64,7 +69,7 @@ def describe(store: Store, ledger: Ledger, found: Sequence["ModelVersion"]) -> l
 
     def row(version: "ModelVersion") -> Version:
         ref, summary = ref_of(version), evaluation_of(version)
-        entry = ledger.last_verdict(ref)
+        entry = verdicts.get(ref)
         return Version(
             **dict(ref),
             aliases=sorted(a for a, number in aliases[ref.name].items() if number == ref.version),
@@ -97,11 +102,25 @@ def evaluation_of(version: "ModelVersion") -> EvaluationSummary | None:
 
 
 def evaluation_page(store: Store, ref: ModelRef, links: Mapping[str, str] | None = None) -> bytes:
-    """A version's latest evaluation. The run's own page was drawn before it had a number."""
-    run = _latest_step(store, "evaluate", ref)
+    """A version's latest evaluation."""
+    return _evaluation_page(store, _latest_step(store, "evaluate", ref), ref, links).encode()
+
+
+def name_evaluation(store: Store, ref: ModelRef) -> None:
+    """The `evaluate` run drew its page before the candidate had a version, so draw it again."""
+    with suppress(MissingError):
+        run = _latest_step(store, "evaluate", ref)
+        if _VERSION_TAG not in run.data.tags:
+            write_text(store, run.info.artifact_uri, REPORT_FILE, _evaluation_page(store, run, ref))
+            store.client.set_tag(run.info.run_id, _VERSION_TAG, str(ref.version))
+
+
+def _evaluation_page(
+    store: Store, run: "Run", ref: ModelRef, links: Mapping[str, str] | None = None
+) -> str:
     stored = read_bytes(store, run.info.artifact_uri, "evaluation.json")
     evaluation = parse(Evaluation, stored, f"The evaluation of version {ref.version}").upgraded()
-    return render_page(evaluation, f"Evaluation of version {ref.version}", links).encode()
+    return render_page(evaluation, f"Evaluation of version {ref.version}", links)
 
 
 def run_settings(store: Store, ref: ModelRef) -> bytes:

@@ -1,6 +1,5 @@
 """The append-only hash chain of decisions. Its last entry says who is champion."""
 
-import getpass
 import os
 import socket
 from contextlib import suppress
@@ -12,6 +11,7 @@ from ..errors import RadsumError
 from ..schema import Frozen
 from ..storage.digests import bytes_digest
 from ..storage.workspace import MissingError
+from .actor import Actor, login_name, signed_in_user
 from .patients import Person
 from .records import parse
 from .refs import ENSEMBLE, ModelRef, Verdict
@@ -31,6 +31,9 @@ Action = Literal[
     "exclude",
     "withdraw",
     "retire",
+    "require approver",
+    "ask to lift",
+    "lift",
 ]
 
 
@@ -42,6 +45,7 @@ class State(Frozen):
     anchors: dict[str, ModelRef] = {}  # noqa: RUF012  The best so far on each served source.
     retired: tuple[str, ...] = ()  # Sources that candidates no longer answer for.
     held: bool = False
+    second_person: bool = False  # Whoever started a version's run can't make it champion.
 
     def champions(self) -> dict[str, ModelRef]:
         """By name. Where two versions share one, the nearer to the ensemble has the alias."""
@@ -60,12 +64,11 @@ class Decision(Frozen):
     state: State  # After this decision.
 
 
-class Entry(Decision):
-    format: Literal[1, 2] = 2  # 2 added exclusions, retired sources and anchors by source.
+class Entry(Decision, Actor):
+    format: Literal[1, 2] = 2  # 2 added exclusions, retirements, anchors and approval rules.
     number: int
     previous: str
     at: datetime
-    who: str
 
     @property
     def what(self) -> str:
@@ -75,6 +78,9 @@ class Entry(Decision):
             "rollback": "rolled back to",
             "withdraw": "withdraw exclusion",
             "retire": f"retired the source {self.source}",
+            "require approver": "required a second person",
+            "ask to lift": "asked to lift the second-person rule",
+            "lift": "lifted the second-person rule",
         }
         return named.get(self.action, self.action) + " by force" * self.forced
 
@@ -160,10 +166,10 @@ class Ledger:
         """The ledger with the next entry claimed, or None if another writer claimed it."""
         entry = Entry(
             **dict(decision),
+            **dict(current_actor(store)),
             number=self.length + 1,
             previous=self.hashes[self.length],
             at=max([datetime.now(UTC), *(entry.at for entry in self.entries[-1:])]),
-            who=actor(),
         )
         key, content = entry_key(entry.number), entry.model_dump_json(indent=1).encode()
         # A put that was retried may have lost to its own first try.
@@ -182,14 +188,12 @@ def entry_key(number: int) -> str:
     return f"{LEDGER}{number:08}.json"
 
 
-def actor() -> str:
-    if name := os.environ.get("RADSUM_ACTOR") or os.environ.get("MLFLOW_TRACKING_USERNAME"):
-        return one_line(name)
-    try:
-        user = getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        user = f"uid {os.getuid()}"
-    return f"{user}@{socket.gethostname()}"
+def current_actor(store: Store) -> Actor:
+    stated = one_line(os.environ.get("RADSUM_ACTOR", ""))
+    if user := signed_in_user(store):
+        return Actor(who=one_line(user), signed_in=True, stated=stated)
+    login = login_name()
+    return Actor(who=stated or f"{login}@{socket.gethostname()}", login=login)
 
 
 def one_line(text: str) -> str:

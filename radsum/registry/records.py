@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from ..data.dataset import Dataset, Split
 from ..errors import RadsumError
 from ..schema import Frozen
+from .actor import Actor
 from .refs import Check, ModelRef
 
 PACKAGE = Path(__file__).parents[1]
@@ -68,6 +69,7 @@ class Record(Frozen):
     files: dict[str, str]  # The digest of each file in the model's folder.
     wrapper: dict[str, str] = {}  # noqa: RUF012  The same for the pyfunc around an ensemble.
     origin: Origin
+    made_by: Actor | None = None  # Who ran that step. Not recorded up to 0.3.0.
     trained_on: tuple[Split, ...] = ()
     corpus: tuple[Split, ...] = ()
     parents: tuple[ModelRef, ...] = ()  # An ensemble's are its parts.

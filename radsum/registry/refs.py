@@ -9,7 +9,7 @@ ENSEMBLE = "radsum-ensemble"
 CHAMPION = "champion"
 CHALLENGER = "challenger"
 
-Approval = Literal["automatic", "manual"]
+Approval = Literal["automatic", "manual", "second_person"]
 
 
 class ModelRef(Frozen):

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 from ..data.dataset import Dataset, Split
 from ..errors import RadsumError
-from ..storage.digests import file_digests, json_digest
+from ..storage.digests import file_digest, file_digests, json_digest
 from ..storage.workspace import MissingError
 from .aliases import realign_challenger
 from .artifacts import put_files, scratch_folder, write_pyfunc, write_text
+from .history import name_evaluation
+from .ledger import current_actor
 from .lineage.data import date_ranges
 from .lineage.graph import lineage_of
 from .lineage.views import card
@@ -59,7 +61,7 @@ def log_model(
     reports = tuple(split for split in trained_on if split not in corpus)
 
     uri = f"{store.client.get_run(origin.step_run).info.artifact_uri}/{name}"
-    stored = _stored_files(store, parents) if local_path(uri) else {}
+    stored = _stored_files(store, parents, set(files.values())) if local_path(uri) else {}
     sources = {f"{FILES}/{path}": stored.get(each, folder / path) for path, each in files.items()}
     with scratch_folder() as scratch:
         if name == ENSEMBLE:
@@ -72,6 +74,7 @@ def log_model(
         files=files,
         wrapper=wrapper,
         origin=origin,
+        made_by=current_actor(store),
         trained_on=reports,
         corpus=corpus,
         parents=tuple(parents),
@@ -100,22 +103,25 @@ def register_model(
         found = versions(store, record.name)
         return [v for v in found if same.items() <= v.tags.items() and FREED_TAG not in v.tags]
 
-    if not matching():
+    if not (found := matching()):
         all_tags = {**(tags or {}), **same, RECORD_TAG: record_digest(store, candidate)}
         source = location(store, candidate)
         store.client.create_model_version(record.name, source, candidate.run_id, all_tags)
-    version, *repeats = matching()
+        found = matching()
+    version, *repeats = found
     for repeat in repeats:  # Runs that race all take the first version, so nobody has these.
         with suppress(MissingError):
             store.client.delete_model_version(repeat.name, repeat.version)
     ref = ref_of(version)
     if record.name == ENSEMBLE:
         write_text(store, str(version.source), VERSION, str(ref.version))
+        name_evaluation(store, ref)
     else:
         realign_challenger(store, ref.name)
     if must_retrain(store, ref):  # Someone was excluded while it trained.
         store.client.set_model_version_tag(ref.name, str(ref.version), RETRAIN_TAG, "true")
-    write_text(store, str(version.source), CARD, card(lineage_of(store, ref)))
+    if CARD not in (each.path for each in store.artifacts(str(version.source)).list_artifacts("")):
+        write_text(store, str(version.source), CARD, card(lineage_of(store, ref)))
     return ref
 
 
@@ -125,11 +131,14 @@ def _is_corpus(store: Store, split: Split) -> bool:
         return blob.read(1) == b'"'
 
 
-def _stored_files(store: Store, models: Sequence[ModelRef]) -> dict[str, Path]:
-    """The models' local files by digest: another model can link to them."""
-    return {
-        digest: root / FILES / path
+def _stored_files(store: Store, models: Sequence[ModelRef], wanted: set[str]) -> dict[str, Path]:
+    """The models' local files that have one of these digests: another model can link to them."""
+    recorded = (
+        (digest, root / FILES / path)
         for model in models
-        if (root := local_path(location(store, model)))
-        for path, digest in file_digests(root / FILES).items()
+        for path, digest in record_of(store, model).files.items()
+        if digest in wanted and (root := local_path(location(store, model)))
+    )
+    return {
+        digest: path for digest, path in recorded if path.is_file() and file_digest(path) == digest
     }

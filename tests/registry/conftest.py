@@ -9,8 +9,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from registry_kit import FULL_SIZE
+from registry_kit import FULL_SIZE, copy_of, home_with, pipeline, versions
 
+from radsum.registry import models
 from radsum.registry.store import Store
 
 START = Path(__file__).parents[2] / "mlflow" / "start.py"
@@ -53,6 +54,33 @@ def embedded(tmp_path, monkeypatch, empty_database):
     store = Store.open()
     shutil.copy(empty_database, tmp_path / "home")
     return store
+
+
+@pytest.fixture(scope="package")
+def home_of_four(tmp_path_factory, empty_database):
+    with home_with(empty_database, tmp_path_factory.mktemp("four")) as home:
+        return home, versions(*"abcd")
+
+
+@pytest.fixture
+def four(home_of_four, tmp_path, monkeypatch):
+    """An embedded store, and its four versions, which have not been judged."""
+    home, refs = home_of_four
+    return copy_of(home, tmp_path, monkeypatch), refs
+
+
+@pytest.fixture(scope="package")
+def home_of_one(tmp_path_factory, empty_database):
+    with home_with(empty_database, tmp_path_factory.mktemp("one")) as home:
+        pipeline("one")
+    return home
+
+
+@pytest.fixture
+def one(home_of_one, tmp_path, monkeypatch):
+    """An embedded store after `pipeline("one")`, and its champion."""
+    store = copy_of(home_of_one, tmp_path, monkeypatch)
+    return store, models.champion(store)
 
 
 @pytest.fixture

@@ -74,8 +74,8 @@ def test_it_names_an_edited_removed_or_cut_entry_a_changed_weight_and_a_stray_al
     assert "radsum-ensemble version 1: files/weights.bin was changed" in found(store)
 
 
-def test_it_names_changed_code_records_data_and_versions(embedded):
-    champion = pipeline("one").champion
+def test_it_names_changed_code_records_data_and_versions(one):
+    embedded, champion = one
     uri = models.location(embedded, champion)
     split = models.trained_on(embedded, champion)[0]
     with altered(embedded.workspace, f"blobs/{split.digest}", (b"Clear", b"Mass")):
@@ -96,8 +96,8 @@ def test_it_names_changed_code_records_data_and_versions(embedded):
     assert "The ledger has radsum-pretrained version 1" in found(embedded)
 
 
-def test_scores_with_no_record_of_their_time_are_called_unverified(embedded):
-    first = version("one")
+def test_scores_with_no_record_of_their_time_are_called_unverified(one):
+    embedded, first = one
     assert audit(embedded).unverified == [str(first)]
     assert "no record of the scores" in radsum("audit").stderr
 
@@ -118,25 +118,21 @@ def test_edited_or_removed_scores_are_a_mismatch(embedded, tmp_path, monkeypatch
     assert "its scores are not" in found(embedded)
 
 
-def test_the_list_says_which_scores_share_a_test_set(embedded):
-    version("one", tested="xy")
-    version("two", tested="xy")
+def test_the_list_says_which_scores_share_a_test_set(four):
     assert "different test sets" not in radsum("models").stdout
-    version("three", tested="xz")
+    version("five", tested="xz")
     table, rows = radsum("models").stdout, json.loads(radsum("models", "--json").stdout)["versions"]
     assert "different test sets" in table
-    assert [table.count(f"{row['test_set'][:6]} (3 reports)") for row in rows] == [2, 2, 1]
+    assert [table.count(f"{row['test_set'][:6]} (3 reports)") for row in rows] == [4] * 4 + [1]
 
 
-def test_the_list_says_when_the_champion_has_the_old_check(embedded):
-    pipeline("old")
+def test_the_list_says_when_the_champion_has_the_old_check(one):
     assert "version 1 has the old rule-based check" in radsum("models", "--json").stderr
     pipeline("new", extra_part="radsum-reader")
     assert "old rule-based check" not in radsum("models").stderr
 
 
-def test_it_changes_nothing_and_exports_evidence_without_patient_text(embedded, tmp_path):
-    pipeline("one")
+def test_it_changes_nothing_and_exports_evidence_without_patient_text(one, tmp_path):
     before = file_digests(tmp_path / "home")
     assert radsum("audit", "--export", tmp_path / "evidence.zip").stdout.startswith("Clean")
     assert file_digests(tmp_path / "home") == before
@@ -162,8 +158,8 @@ def test_the_wrong_folder_is_not_called_clean(embedded, tmp_path, monkeypatch):
     assert not (tmp_path / "elsewhere").exists()
 
 
-def test_the_ledger_can_move_to_a_place_of_its_own(embedded, tmp_path, monkeypatch):
-    pipeline("one")
+def test_the_ledger_can_move_to_a_place_of_its_own(one, tmp_path, monkeypatch):
+    embedded, _ = one
     monkeypatch.setenv("RADSUM_LEDGER", str(tmp_path / "locked"))
     with pytest.raises(RadsumError, match="RADSUM_LEDGER"):
         pipeline("two")

@@ -32,8 +32,8 @@ def kept_out(store, names="abc"):
     return "".join(n for n in names if is_excluded(Report("", "", patient_id=patient(n))))
 
 
-def test_an_exclusion_is_recorded_listed_and_withdrawn(embedded, monkeypatch):
-    ref = pipeline("one", patients="abc").champion
+def test_an_exclusion_is_recorded_listed_and_withdrawn(one, monkeypatch):
+    embedded, ref = one
     monkeypatch.setenv("RADSUM_ACTOR", "privacy office")
     for _ in range(2):
         assert "must retrain" in exclude("a", "--reason", f"{patient('a')} asked.").stdout
@@ -87,8 +87,8 @@ def test_with_the_key_lost_the_audit_fails_and_no_run_trains(embedded, tmp_path)
     assert {each.patient_id for each in reports} - used == {reports[0].patient_id}
 
 
-def test_a_key_that_is_lost_for_good_can_be_replaced(embedded):
-    ref = pipeline("one").champion
+def test_a_key_that_is_lost_for_good_can_be_replaced(one):
+    embedded, ref = one
     exclude("a")
     shutil.rmtree(home_path() / "workspace" / "lineage")
     assert "--hash" in str(exclude("a").exception)
@@ -98,8 +98,8 @@ def test_a_key_that_is_lost_for_good_can_be_replaced(embedded):
     assert audit(embedded).mismatches == []
 
 
-def test_a_removed_mark_is_found_and_put_back(embedded):
-    ref = pipeline("one").champion
+def test_a_removed_mark_is_found_and_put_back(one):
+    embedded, ref = one
     exclude("a")
     embedded.client.delete_model_version_tag(ref.name, "1", models.RETRAIN_TAG)
     assert audit(embedded).mismatches == [f"{ref} lacks the mark `must retrain`."]
@@ -107,8 +107,8 @@ def test_a_removed_mark_is_found_and_put_back(embedded):
     assert audit(embedded).mismatches == []
 
 
-def test_a_rollback_to_a_version_that_must_be_retrained_needs_force(embedded):
-    first = pipeline("one", patients="a").champion
+def test_a_rollback_to_a_version_that_must_be_retrained_needs_force(one):
+    embedded, first = one
     second = pipeline("two", patients="b").champion
     exclude("a")
     assert "--force" in str(radsum("rollback").exception)

@@ -87,8 +87,8 @@ def test_every_view_gives_each_sources_dates_and_count_by_split(embedded, tmp_pa
     assert MARKER not in as_json
 
 
-def test_it_tells_what_was_champion_at_a_time(embedded):
-    pipeline("one")
+def test_it_tells_what_was_champion_at_a_time(one):
+    embedded, _ = one
     pipeline("two")
     radsum("rollback")
     times = [entry.at for entry in Ledger.read(embedded).entries]
@@ -138,10 +138,7 @@ def test_a_patient_excluded_during_a_run_marks_what_it_registers(embedded):
     assert "must retrain" in radsum("models", "--parts").stdout
 
 
-def test_another_stores_workspace_neither_excludes_nor_clears_a_patient(
-    embedded, tmp_path, monkeypatch
-):
-    pipeline("one")
+def test_another_stores_workspace_neither_excludes_nor_clears_a_patient(one, tmp_path, monkeypatch):
     monkeypatch.setenv("RADSUM_WORKSPACE", str(tmp_path / "other"))
     for command in ("exclude", "lineage"):
         assert "lies elsewhere" in str(radsum(command, "--patient", patient("a")).exception)

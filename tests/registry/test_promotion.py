@@ -2,13 +2,14 @@ import json
 from itertools import pairwise
 
 import pytest
-from registry_kit import exit_code, fork, judge, offer, radsum, version
+from registry_kit import exit_code, fork, judge, offer, radsum, version, versions
 from scripted import Team, load_in_this_process
 
 from radsum.errors import InputError
 from radsum.promotion.audit import audit
 from radsum.promotion.decisions import decide, promote, rollback, set_hold
 from radsum.registry import models
+from radsum.registry.artifacts import read_bytes
 from radsum.registry.history import evaluation_page
 from radsum.registry.ledger import Ledger, current_state
 
@@ -50,8 +51,8 @@ def test_a_rollback_restores_the_parts_and_holds_promotion(store_for_long_test):
     assert audit(store).mismatches == []
 
 
-def test_a_rollback_goes_only_to_an_earlier_champion(embedded):
-    refs = [version(weights) for weights in "abcd"]
+def test_a_rollback_goes_only_to_an_earlier_champion(four):
+    embedded, refs = four
     offer(refs[0])
     with pytest.raises(InputError, match="no earlier champion"):
         rollback(embedded, "Why.")
@@ -64,8 +65,8 @@ def test_a_rollback_goes_only_to_an_earlier_champion(embedded):
     assert [offer(ref).decision for ref in refs[1:3]] == ["challenger"] * 2
 
 
-def test_manual_approval_and_force_are_recorded_with_who_and_why(embedded, monkeypatch):
-    good, bad = version("good"), version("bad")
+def test_manual_approval_and_force_are_recorded_with_who_and_why(four, monkeypatch):
+    embedded, (good, bad, *_) = four
     for _ in range(2):
         assert offer(good, "manual").decision == "challenger"
     assert champions(embedded) == {}
@@ -86,12 +87,14 @@ def test_manual_approval_and_force_are_recorded_with_who_and_why(embedded, monke
     ]
     assert (listing["history"][1]["who"], listing["history"][1]["why"]) == ("on-call", "Reviewed.")
     assert (listing["champion"]["version"], listing["anchor"]["version"]) == (2, 1)
-    assert [each["aliases"] for each in listing["versions"]] == [[], ["challenger", "champion"]]
-    assert "promoted by force" in radsum("models").stdout
+    assert [each["aliases"] for each in listing["versions"][:2]] == [[], ["challenger", "champion"]]
+    table = radsum("models").stdout
+    for words in ("promoted by force", "champion (forced)", "replaced", "not judged"):
+        assert words in table
 
 
-def test_the_anchor_moves_only_to_a_better_champion_or_when_told(embedded):
-    refs, anchors = [version(weights) for weights in "abcd"], []
+def test_the_anchor_moves_only_to_a_better_champion_or_when_told(four):
+    (embedded, refs), anchors = four, []
     for ref, best in zip(refs, (False, False, True), strict=False):
         anchors.append(offer(ref, best=best).verdict.anchor)
     last = promote(embedded, refs[3], judge(refs[3]), "A new start.", reset_anchor=True)
@@ -99,8 +102,8 @@ def test_the_anchor_moves_only_to_a_better_champion_or_when_told(embedded):
     assert current_state(embedded).anchor == refs[3]
 
 
-def test_the_champion_can_be_made_anchor_later_and_a_rollback_keeps_that(embedded):
-    refs = [version(weights) for weights in "abc"]
+def test_the_champion_can_be_made_anchor_later_and_a_rollback_keeps_that(four):
+    embedded, refs = four
     offer(refs[0])
     offer(refs[1])
     for _ in range(2):
@@ -119,8 +122,8 @@ def test_a_reason_or_a_name_cannot_pass_for_another_entry(embedded, monkeypatch)
     assert (entry.who, entry.why) == ("on call", "Später. 2 promoted [2K")
 
 
-def test_a_candidate_is_judged_again_if_the_champion_changed_but_not_for_other_entries(embedded):
-    slow, quick, rejected = (version(weights) for weights in "abc")
+def test_a_candidate_is_judged_again_if_the_champion_changed_but_not_for_other_entries(four):
+    embedded, (slow, quick, rejected, _) = four
     meanwhile, rivals = iter([lambda: offer(quick), lambda: offer(rejected, passed=False)]), []
 
     def judge_slowly(champion, anchor):
@@ -136,6 +139,8 @@ def test_a_candidate_is_judged_again_if_the_champion_changed_but_not_for_other_e
 def test_a_late_approval_goes_through_the_real_gate_again(store, tmp_path, monkeypatch):
     team = Team(tmp_path, monkeypatch)
     radsum("hold", "--reason", "Review first.")
+    if store.uri.startswith("sqlite"):  # Every run of the DAG tries the fresh process there.
+        load_in_this_process(monkeypatch)
     first = team.submit(team.train("one", team.right)).candidate
     load_in_this_process(monkeypatch)
     second = team.offer("two", team.right).candidate
@@ -146,10 +151,13 @@ def test_a_late_approval_goes_through_the_real_gate_again(store, tmp_path, monke
     ]
     assert Ledger.read(store).last_verdict(first).verdict.baseline == second
     assert b"ROUGE-L" in evaluation_page(store, first)
+    (run,) = store.client.search_runs([store.experiment_id], "attributes.run_name = 'evaluate'")
+    logged = read_bytes(store, run.info.artifact_uri, "evaluation.html")
+    assert b"Evaluation of version 1" in logged
 
 
 def test_eight_racing_promoters_leave_one_history(store):
-    refs = [version(f"racer {number}") for number in range(8)]
+    refs = versions(*(f"racer {number}" for number in range(8)))
     racers = [fork(lambda ref=ref: offer(ref)) for ref in refs]
     assert list(map(exit_code, racers)) == [0] * 8
 

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import signal
 import socket
 import subprocess
@@ -15,7 +16,18 @@ from select import select
 
 import mlflow.pyfunc
 import pytest
-from registry_kit import SETTINGS, exit_code, fork, judge, offer, pipeline, step, version
+from registry_kit import (
+    FULL_SIZE,
+    SETTINGS,
+    exit_code,
+    fork,
+    judge,
+    offer,
+    pipeline,
+    step,
+    version,
+    versions,
+)
 
 from radsum.errors import RadsumError
 from radsum.promotion.audit import audit
@@ -42,10 +54,11 @@ def assert_champion_loads(store):
 def test_a_kill_at_any_point_of_a_run_a_promotion_or_a_rollback(store, first):
     pipeline("first")
     chance, seconds, kills = random.Random(first), {}, first
+    wanted = KILLS if FULL_SIZE or store.uri.startswith("sqlite") else 3  # One of each command.
 
     def commands(name):
         yield "run", partial(pipeline, name)
-        yield "promotion", partial(offer, version(f"{name} by hand"))
+        yield "promotion", partial(offer, *versions(f"{name} by hand"))
         yield "rollback", lambda: rollback(Store.open(), "Why.")
         set_hold(store, False, "Why.")
 
@@ -65,7 +78,7 @@ def test_a_kill_at_any_point_of_a_run_a_promotion_or_a_rollback(store, first):
             command()
             assert Ledger.read(store).length == before + 1
             assert audit(store).mismatches == []
-            if kills == min(KILLS, first + KILLS_A_STORE):
+            if kills == min(wanted, first + KILLS_A_STORE):
                 return
     pytest.fail(f"Only {kills} kills landed.")
 
@@ -126,8 +139,8 @@ def test_an_outage_of_the_server(served, line):
     assert (Ledger.read(served).length, audit(served).mismatches) == (2, [])
 
 
-def test_an_outage_of_the_embedded_database(embedded, tmp_path):
-    pipeline("one")
+def test_an_outage_of_the_embedded_database(one, tmp_path):
+    embedded, _ = one
     second, database = version("two"), tmp_path / "home" / "mlflow.db"
     create, kept = embedded.ledger.create_exclusive, database.read_bytes()
 
@@ -160,8 +173,9 @@ def test_training_outlasts_an_outage_and_loses_no_metric(served, line):
     assert len(served.client.get_metric_history(run.info.run_id, "loss")) == 3
 
 
-def fill_the_disk():
+def fill_the_disk(empty_database):
     """Runs in a process whose RADSUM_HOME is a small file system of its own."""
+    shutil.copy(empty_database, os.environ["RADSUM_HOME"])
     filler, store = Path(os.environ["RADSUM_HOME"], "filler"), Store.open()
     pipeline("first")
     for room in (0, 30_000, 120_000):
@@ -177,7 +191,7 @@ def fill_the_disk():
         assert audit(store).mismatches == []
 
 
-def test_a_full_disk(store, tmp_path):
+def test_a_full_disk(store, tmp_path, empty_database):
     (tmp_path / "small").mkdir()
     mounted = [
         *("unshare", "--map-root-user", "--mount", "sh", "-c"),
@@ -186,8 +200,9 @@ def test_a_full_disk(store, tmp_path):
     if sys.platform != "linux" or subprocess.run([*mounted, "true"], check=False).returncode:
         pytest.skip("needs a mount namespace, for a small file system")
     env = {"RADSUM_HOME": str(tmp_path / "small"), "PYTHONPATH": str(Path(__file__).parents[1])}
-    subprocess.run([*mounted, sys.executable, __file__], env=os.environ | env, check=True)
+    command = [*mounted, sys.executable, __file__, empty_database]
+    subprocess.run(command, env=os.environ | env, check=True)
 
 
 if __name__ == "__main__":
-    fill_the_disk()
+    fill_the_disk(sys.argv[1])

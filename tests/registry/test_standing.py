@@ -2,18 +2,19 @@
 
 import json
 
-from registry_kit import offer, radsum, version
+from registry_kit import offer, radsum
 
 from radsum.registry.history import list_versions
 from radsum.registry.lineage.checks import checks_of_verdict
 from radsum.registry.refs import ENSEMBLE, Verdict
 
 
-def test_a_standing_follows_holds_rollbacks_and_later_verdicts(embedded):
-    def stands():
-        return [each.standing for each in list_versions(embedded)]
+def test_a_standing_follows_holds_rollbacks_and_later_verdicts(four):
+    embedded, (first, second, third, _) = four
 
-    first, second, third = map(version, ("one", "two", "three"))
+    def stands():
+        return [each.standing for each in list_versions(embedded)[:3]]
+
     offer(first)
     assert [each.status for each in stands()] == ["champion", "not judged", "not judged"]
     assert "automatically" in stands()[0].summary

@@ -19,7 +19,11 @@ class Margins(Frozen):
 
 
 class PromotionSettings(Frozen):
-    approval: Approval = "automatic"
+    approval: Approval = Field(
+        default="automatic",
+        description="With manual, a person promotes what passes. With second_person, from then on "
+        "it must be someone who did not start the run.",
+    )
     margins: Margins = Margins()
     least_margin: float = Field(
         default=0.01,

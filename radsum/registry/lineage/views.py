@@ -143,6 +143,7 @@ def _details(
     details = [
         ("digest of its files", node.digest),
         ("made by", f"step {origin.step} (run {origin.step_run}) of run {origin.pipeline_run}"),
+        ("started by", record.made_by.described if record.made_by else ""),
         ("seed", str(origin.seed)),
         ("settings", _pairs(flatten(origin.settings))),
         *((name.replace("_", " "), value) for name, value in record.facts.items()),
@@ -171,7 +172,9 @@ def _dates(dates: DateRange | None) -> str:
 
 def _decision(entry: Entry) -> str:
     when = f"{entry.at:%Y-%m-%d %H:%M:%S} UTC"
-    who = f"automatically, in a run by {entry.who}" if is_automatic(entry) else entry.who
+    who = (
+        f"automatically, in a run by {entry.described}" if is_automatic(entry) else entry.described
+    )
     return f"Entry {entry.number}, {when}, {who}: {entry.what} {entry.model}. {entry.why}"
 
 
