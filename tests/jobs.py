@@ -1,4 +1,4 @@
-"""Small training jobs on synthetic reports."""
+"""Runs small trainings on synthetic reports: in this process, in another, or under torchrun."""
 
 import subprocess
 import sys
@@ -27,13 +27,13 @@ CHECKPOINT = "checkpoints/test/state.safetensors"
 RANKS = min(2, torch.cuda.device_count()) or 2
 SETTINGS = {
     "epochs": 2,
-    "batch_size": 7,  # No number of ranks or pieces here divides it.
+    "batch_size": 7,  # No number of ranks or microbatches here divides it.
     "learning_rate": 3e-4,
     "dropout": 0,
     "precision": "fp32",
     "processes": 1,
 }
-SIGNALLED_JOB = """
+SIGNALLED_TRAINING = """
 import os, sys
 from pathlib import Path
 from radsum.training.spec import SPEC_FILE, TrainSpec
@@ -49,6 +49,12 @@ run_training(TrainSpec.model_validate_json((folder / SPEC_FILE).read_text()), fo
 """
 
 
+def torchrun(*arguments):
+    launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={RANKS}"]
+    meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    subprocess.run([*launcher, *meeting, *arguments], check=True)
+
+
 class Jobs:
     def __init__(self, start, root):
         self.start, self.root = start, root
@@ -59,9 +65,9 @@ class Jobs:
         write_rows(folder / TRAIN_FILE, rows[:-8])
         write_rows(folder / VALIDATION_FILE, rows[-8:])
         objective = objective or Summarize(settings=SummarizerSettings(**SETTINGS | settings))
-        job = TrainSpec(objective=objective, start=self.start, seed=0, checkpoint_key=CHECKPOINT)
-        (folder / SPEC_FILE).write_text(job.model_dump_json())
-        return job, folder
+        spec = TrainSpec(objective=objective, start=self.start, seed=0, checkpoint_key=CHECKPOINT)
+        (folder / SPEC_FILE).write_text(spec.model_dump_json())
+        return spec, folder
 
     def run(self, name, *arguments, **settings):
         return run_training(*self.prepare(name, *arguments, **settings), lambda values, step: None)
@@ -69,14 +75,12 @@ class Jobs:
     def run_until(self, signal, name, **settings):
         """In another process, whose last rank gets the signal at the sixth step."""
         _, folder = self.prepare(name, **settings)
-        command = [sys.executable, "-c", SIGNALLED_JOB, folder, str(signal.value)]
+        command = [sys.executable, "-c", SIGNALLED_TRAINING, folder, str(signal.value)]
         return subprocess.run(command, capture_output=True, text=True, timeout=300)
 
     def torchrun(self, name, **settings):
         _, folder = self.prepare(name, **settings)
-        launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={RANKS}"]
-        meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-        subprocess.run([*launcher, *meeting, "-m", "radsum.training.worker", folder], check=True)
+        torchrun("-m", "radsum.training.worker", folder)
         return Fitted.model_validate_json((folder / RESULT_FILE).read_text())
 
     def logits(self, name):

@@ -1,6 +1,7 @@
 """A small model with frozen and idle parameters. As a script, one rank that checks ZeRO on it."""
 
 import os
+from functools import partial
 
 import torch
 from torch import nn
@@ -51,20 +52,23 @@ def train_plainly():
 
 
 def check_training_and_resuming(build):
-    """Half of the steps in one engine, and the rest in another that is given its state."""
-    first, second = build(), build()
+    """Half of the steps in one engine, and the rest in another that is given its state.
+
+    Only rank zero may hold whole tensors.
+    """
+    first, second = build(PartlyFrozen()), build(PartlyFrozen())
     weights = train(first, STEPS[:2])
     moments = {moment: first.read(moment) for moment in MOMENTS}
     second.write(weights)
     second.write_optimizer(moments, 2)
-    torch.testing.assert_close(train(second, STEPS[2:]), train_plainly())
+    torch.testing.assert_close(train(second, STEPS[2:]), {} if second.rank else train_plainly())
 
 
 if __name__ == "__main__":
     from radsum.training.zero import ZeroEngine
 
-    for stage in (1, 2, 3):
-        settings = SummarizerSettings(**OPTIONS, zero_stage=stage, accumulation=2)
-        check_training_and_resuming(lambda: ZeroEngine(PartlyFrozen(), settings, STEPS[0]))  # noqa: B023
+    for stage, offload in [(1, False), (2, False), (2, True), (3, False)]:
+        settings = SummarizerSettings(**OPTIONS, zero_stage=stage, offload=offload)
+        check_training_and_resuming(partial(ZeroEngine, settings=settings, any_batch=STEPS[0]))
     torch.distributed.barrier()
     os._exit(0)

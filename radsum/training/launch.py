@@ -14,8 +14,10 @@ from pathlib import Path
 import torch
 
 from ..errors import RadsumError
+from .batching import devices_worth, training_size
 from .loop import Record, Training, stop_requests
-from .spec import FAILURE_FILE, METRICS_FILE, RESULT_FILE, SPEC_FILE, Fitted, TrainSpec
+from .rows import Rows
+from .spec import FAILURE_FILE, METRICS_FILE, RESULT_FILE, SPEC_FILE, TRAIN_FILE, Fitted, TrainSpec
 from .worker import FOLLOW_PARENT
 
 _POLL_SECONDS = 0.2
@@ -23,8 +25,9 @@ _POLL_SECONDS = 0.2
 
 def run_training(spec: TrainSpec, folder: Path, record: Record) -> Fitted:
     """Train on the rows in `folder`, and leave the model there."""
-    processes = spec.objective.settings.processes or torch.cuda.device_count()
-    if processes <= 1:
+    settings, size = spec.objective.settings, training_size(spec, Rows(folder / TRAIN_FILE))
+    processes = settings.processes or devices_worth(settings, size, torch.cuda.device_count())
+    if processes == 1:
         return Training(spec, folder, record, distributed=False).run()
 
     (folder / SPEC_FILE).write_text(spec.model_dump_json())

@@ -57,13 +57,15 @@ class Order:
 
     def batch(self, step: int) -> Sequence[tuple[int, int]]:
         """The step's (epoch, row index) pairs, shortest row first."""
-        places = range(step * self._batch_size, (step + 1) * self._batch_size)
-        return sorted(map(self._example, places), key=lambda example: self._rows.size(example[1]))
+        positions = range(step * self._batch_size, (step + 1) * self._batch_size)
+        return sorted(
+            map(self._example, positions), key=lambda example: self._rows.size(example[1])
+        )
 
     def _example(self, position: int) -> tuple[int, int]:
         count = len(self._rows)
-        epoch, place = divmod(position, count)
-        block, inside = divmod(place, _SHUFFLE_BLOCK)
+        epoch, offset = divmod(position, count)
+        block, inside = divmod(offset, _SHUFFLE_BLOCK)
         start = block * _SHUFFLE_BLOCK
         shuffled = _permutation(self._seed, epoch, block, min(_SHUFFLE_BLOCK, count - start))
         # The stride spreads each block over the whole corpus.

@@ -22,6 +22,7 @@ METRICS_FILE = "metrics.jsonl"
 RESULT_FILE = "result.json"
 FAILURE_FILE = "failure-{rank}.txt"
 MODEL_FOLDER = "model"
+_BYTES_PER_TOKEN = 4  # Of English reports. It only sizes batches, so an estimate will do.
 
 
 class Denoise(Frozen):
@@ -30,12 +31,19 @@ class Denoise(Frozen):
     kind: Literal["denoise"] = "denoise"
     settings: PretrainSettings
 
+    def tokens(self, row_bytes: int) -> int:
+        return 2 * row_bytes // _BYTES_PER_TOKEN  # The text is both input and target.
+
 
 class Summarize(Frozen):
     """A row is an input text and what to write for it."""
 
     kind: Literal["summarize"] = "summarize"
     settings: SummarizerSettings | WriterSettings
+
+    def tokens(self, row_bytes: int) -> int:
+        limit = self.settings.input_tokens + self.settings.output_tokens
+        return min(row_bytes // _BYTES_PER_TOKEN, limit)
 
 
 class Classify(Frozen):
@@ -45,6 +53,9 @@ class Classify(Frozen):
     settings: PredictorSettings | RouterSettings | ReaderSettings
     classes: int
     positive_weights: tuple[float, ...] | None = None
+
+    def tokens(self, row_bytes: int) -> int:
+        return min(row_bytes // _BYTES_PER_TOKEN, self.settings.input_tokens)
 
 
 Objective = Denoise | Summarize | Classify
@@ -64,5 +75,7 @@ class Fitted(Frozen):
     after: dict[str, float]
     last_loss: float
     steps: int
+    batch_size: int
+    learning_rate: float
     resumed_at: int
     examples_per_second: float

@@ -8,11 +8,11 @@ import torch
 from deepspeed import utils as fragments
 from torch import Tensor, distributed, nn
 
-from ..errors import InputError
 from .engines import (
     BETAS,
     MAX_GRADIENT_NORM,
     MOMENTS,
+    T,
     Weights,
     adamw_options,
     cast_parameters,
@@ -37,7 +37,9 @@ def zero_config(settings: TrainingSettings, parameters: int) -> dict[str, Any]:
     dtype = compute_type(settings.precision)
     return {
         "train_micro_batch_size_per_gpu": 1,  # Only feeds DeepSpeed's own counters.
-        "gradient_accumulation_steps": settings.accumulation,
+        # Steps differ in their number of microbatches, so each `step` call ends one.
+        "managed_gradient_accumulation": False,
+        "timers": {"throughput": {"enabled": False}},  # They wait for the GPU at each microbatch.
         "gradient_clipping": MAX_GRADIENT_NORM,
         "bf16": {"enabled": dtype == torch.bfloat16},
         "fp16": {"enabled": dtype == torch.float16},
@@ -53,12 +55,9 @@ class ZeroEngine:
         deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
         deepspeed.init_distributed("nccl" if torch.cuda.is_available() else "gloo")
         self.rank, self.world = distributed.get_rank(), distributed.get_world_size()
-        if settings.batch_size < self.world * settings.accumulation:
-            raise InputError(
-                f"batch_size must be at least accumulation times the {self.world} processes."
-            )
         self._module, self._settings, self._any_batch = module, settings, any_batch
         self._parameters = trainable(module)
+        self._shapes = {name: value.shape for name, value in self._parameters.items()}
         cast_parameters(module, compute_type(settings.precision))
         self._optimizer = torch.optim.AdamW(
             self._parameters.values(), settings.learning_rate, BETAS, **adamw_options(settings)
@@ -75,43 +74,52 @@ class ZeroEngine:
     def backward_and_step(
         self, loss: Tensor, learning_rate: float, *, last_microbatch: bool
     ) -> None:
-        self._optimizer.param_groups[0]["lr"] = learning_rate
-        # DeepSpeed averages over ranks and pieces, and counts the pieces itself.
-        self._engine.backward(loss * self.world * self._settings.accumulation)
-        self._engine.step()
+        self._engine.backward(loss * self.world)  # DeepSpeed averages over the ranks.
+        if last_microbatch:
+            self._optimizer.param_groups[0]["lr"] = learning_rate
+            self._engine.step()
 
     def total(self, values: Sequence[float]) -> list[float]:
         sums = torch.tensor(values, dtype=torch.float64, device=self._engine.device)
         distributed.all_reduce(sums)
         return sums.tolist()
 
-    def read(self, moment: str | None = None) -> Weights:
-        def whole(parameter: Tensor) -> Any:
-            if moment:
-                return fragments.safe_get_full_optimizer_state(parameter, moment)
-            return fragments.safe_get_full_fp32_param(parameter)
+    def broadcast(self, value: T) -> T:
+        carried = [value]
+        distributed.broadcast_object_list(carried, device=self._engine.device)
+        return carried[0]
 
-        return {
-            name: whole(parameter).detach().to("cpu", copy=True)
-            for name, parameter in self._parameters.items()
-        }
+    def read(self, moment: str | None = None) -> Weights:
+        weights = {}
+        for name, parameter in self._parameters.items():
+            if moment:
+                whole = fragments.safe_get_full_optimizer_state(parameter, moment)
+            else:
+                whole = fragments.safe_get_full_fp32_param(parameter)
+            if self.rank == 0:
+                weights[name] = whole.detach().to("cpu", copy=True)
+        return weights
 
     def write(self, weights: Mapping[str, Tensor]) -> None:
-        for name, parameter in self._parameters.items():
-            self._set(parameter, weights[name], None)
+        self._scatter(weights, None)
         # An idle step copies the fp32 weights to the model, and creates the optimizer's state.
         self._module.train()
-        for piece in range(self._settings.accumulation, 0, -1):
-            self.backward_and_step(
-                self.forward(self._any_batch)[0] * 0, 0.0, last_microbatch=piece == 1
-            )
+        self.backward_and_step(self.forward(self._any_batch)[0] * 0, 0.0, last_microbatch=True)
 
     def write_optimizer(self, moments: Mapping[str, Weights], step: int) -> None:
-        for name, parameter in self._parameters.items():
-            for moment in MOMENTS:
-                self._set(parameter, moments[moment][name], moment)
+        for moment in MOMENTS:
+            self._scatter(moments[moment], moment)
         for state in self._optimizer.state.values():
             state["step"].fill_(step)
+
+    def _scatter(self, tensors: Mapping[str, Tensor], moment: str | None) -> None:
+        """Sends rank zero's tensors one at a time, and each rank keeps its own shard."""
+        for name, parameter in self._parameters.items():
+            whole = torch.empty(self._shapes[name], device=self._engine.device)
+            if self.rank == 0:
+                whole.copy_(tensors[name])
+            distributed.broadcast(whole, 0)
+            self._set(parameter, whole, moment)
 
     def _set(self, parameter: Tensor, value: Tensor, moment: str | None) -> None:
         if self._settings.zero_stage < 3:

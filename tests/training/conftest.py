@@ -7,7 +7,7 @@ from tiny import tiny_bart
 
 @pytest.fixture(scope="session")
 def bart(tmp_path_factory):
-    """Tiny, or of bart-base's size for `make device-check`."""
+    """Tiny, unless RADSUM_TEST_FULL_SIZE asks for bart-base's layers."""
     full_size = bool(os.environ.get("RADSUM_TEST_FULL_SIZE"))
     return tiny_bart(tmp_path_factory.mktemp("bart"), full_size=full_size)
 

@@ -28,7 +28,7 @@ def corrupt(task, lengths, seed):
 
 @seeded
 @given(sentence_lengths, st.integers(0, 99))
-def test_infilling_hides_its_share_behind_masks(lengths, seed):
+def test_infilling_hides_at_most_its_share_and_only_behind_masks(lengths, seed):
     source, target = corrupt("infilling", lengths, seed)
     assert (source, target) == corrupt("infilling", lengths, seed)
     assert target == list(range(sum(lengths)))
@@ -39,6 +39,13 @@ def test_infilling_hides_its_share_behind_masks(lengths, seed):
         assert (first, second) != (MASK, MASK)
         if MASK not in (first, second):
             assert second == max(first, -1) + 1
+
+
+def test_infilling_hides_about_its_share_and_permutation_moves_sentences():
+    source, target = corrupt("infilling", [20] * 50, 0)
+    assert 1 - (len(source) - source.count(MASK)) / len(target) == pytest.approx(0.3, abs=0.02)
+    source, target = corrupt("permutation", [20] * 50, 0)
+    assert source != target
 
 
 @seeded
@@ -65,7 +72,7 @@ def test_gap_sentences_are_those_that_rouge_score_picks(sentences, data):
         round(scorer.score(rest, sentence)["rouge1"].fmeasure, 12)
         for rest, sentence in zip(rests, sentences, strict=True)
     ]
-    best = sorted(range(len(scores)), key=lambda place: -scores[place])[:count]
+    best = sorted(range(len(scores)), key=lambda index: -scores[index])[:count]
     assert central_sentences(sentences, count) == sorted(best)
 
 
@@ -96,3 +103,12 @@ def test_each_epoch_reads_each_row_once(tmp_path, monkeypatch, count):
     order = Order(Rows(tmp_path / "rows.jsonl"), 4, 0)
     read = Counter(example for step in range(count // 2) for example in order.batch(step))
     assert read == Counter((epoch, index) for epoch in (0, 1) for index in range(count))
+
+
+def test_batches_differ_by_epoch_and_seed_and_rise_in_length(tmp_path):
+    write_rows(tmp_path / "rows.jsonl", ("x" * (n * 7 % 13) for n in range(64)))
+    rows = Rows(tmp_path / "rows.jsonl")
+    batches = [Order(rows, 8, seed).batch(step) for seed in (0, 1) for step in (0, 8)]
+    assert len({frozenset(index for _, index in batch) for batch in batches}) == 4
+    for sizes in ([rows.size(index) for _, index in batch] for batch in batches):
+        assert sizes == sorted(sizes)

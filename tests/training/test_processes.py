@@ -2,9 +2,10 @@
 
 import signal
 
+import partly_frozen
 import pytest
 import torch
-from jobs import CHECKPOINT, PAIRS, RANKS, SETTINGS, Jobs
+from jobs import CHECKPOINT, PAIRS, RANKS, SETTINGS, Jobs, torchrun
 from tiny import tiny_bert
 
 from radsum.storage.workspace import open_workspace
@@ -36,14 +37,19 @@ def assert_same_training(fitted, logits, alone):
     "settings",
     [
         {"zero_stage": 1, "accumulation": 2},
-        {"zero_stage": 2, "accumulation": 3, "activation_checkpointing": True},
-        {"zero_stage": 3, "accumulation": 2, "activation_checkpointing": True},
+        # One example a microbatch, so the second rank has none for the fourth.
+        {"zero_stage": 2, "microbatch_tokens": 1, "activation_checkpointing": True},
+        {"zero_stage": 3, "microbatch_tokens": 300, "activation_checkpointing": True},
     ],
     ids=lambda settings: f"stage {settings['zero_stage']}",
 )
 def test_zero_matches_one_process(jobs, alone, settings):
     fitted = jobs.torchrun("zero", epochs=LONG["epochs"], **settings)
     assert_same_training(fitted, jobs.logits("zero"), alone)
+
+
+def test_zero_trains_and_resumes_a_partly_frozen_model_and_only_rank_zero_holds_it():
+    torchrun(partly_frozen.__file__)
 
 
 def test_a_killed_run_resumes_to_the_same_loss_with_dropout_and_averaging(jobs):
@@ -56,7 +62,7 @@ def test_a_killed_run_resumes_to_the_same_loss_with_dropout_and_averaging(jobs):
 
 
 @pytest.mark.skipif(RANKS < 2, reason="needs two devices")
-def test_a_dead_rank_stops_the_job_and_one_process_resumes_it(jobs, alone):
+def test_a_dead_rank_stops_the_training_and_one_process_resumes_it(jobs, alone):
     stopped = jobs.run_until(signal.SIGKILL, "two", processes=2, zero_stage=2, **LONG)
     assert "Training process 1 was ended by SIGKILL" in stopped.stderr
     resumed = jobs.run("one", epochs=LONG["epochs"])

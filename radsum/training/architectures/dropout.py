@@ -12,7 +12,7 @@ class PatternDropout(nn.Dropout):
     """Each token gets one of a fixed set of masks, at random."""
 
     def forward(self, hidden: Tensor) -> Tensor:
-        if hidden.is_cuda or not (self.training and self.p):
+        if not hidden.is_cpu or not (self.training and self.p):
             return super().forward(hidden)
         patterns = _patterns(hidden.shape[-1], self.p, hidden.dtype)
         chosen = torch.randint(_PATTERNS, hidden.shape[:-1])

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from .attention import Attention, Lengths, spare_rows
+from .attention import Attention, Lengths, positions, spare_rows, to_device
 from .dropout import PatternDropout
 
 
@@ -39,7 +38,7 @@ class PackedBart(nn.Module):
         logits = self._logits(batch).float()
         loss = functional.cross_entropy(
             logits,
-            batch.labels.to(logits.device),
+            to_device(batch.labels, logits.device),
             reduction="sum",
             label_smoothing=self._label_smoothing if self.training else 0,
         )
@@ -70,9 +69,9 @@ class PackedBart(nn.Module):
 
     def _embed(self, half: Any, tokens: Tensor, lengths: Lengths) -> Tensor:
         device = half.layernorm_embedding.weight.device
-        positions = torch.cat([torch.arange(length) for length in lengths]).to(device)
-        hidden = half.embed_tokens(tokens.to(device))
-        hidden = hidden + half.embed_positions(tokens, position_ids=positions).squeeze(0)
+        hidden = half.embed_tokens(to_device(tokens, device))
+        located = half.embed_positions(tokens, position_ids=positions(lengths, device))
+        hidden = hidden + located.squeeze(0)
         hidden = self._drop(half.layernorm_embedding(hidden))
         return functional.pad(hidden, (0, 0, 0, spare_rows(lengths)))
 
