@@ -27,9 +27,11 @@ infra-tools:
 image-check: $(VENV)/.dev
 	$(BIN)/python -m pytest tests/cluster/check_image.py $(ARGS)
 
-# Training, ZeRO, resuming and decoding at bart-base's size, on whatever device is here.
+# Times training and drafting on one GPU beside the stock recipes, then tests them on every GPU.
+device-check: export HF_HUB_OFFLINE = 1
 device-check: $(VENV)/.dev
-	RADSUM_TEST_FULL_SIZE=1 $(BIN)/python -m pytest tests/training $(ARGS)
+	gpus=$${CUDA_VISIBLE_DEVICES:-0}; CUDA_VISIBLE_DEVICES=$${gpus%%,*} $(BIN)/python -m benchmarks.device $(ARGS)
+	$(BIN)/python -m pytest tests/architectures $(patsubst %,tests/training/test_%.py,engine loop processes export)
 
 # Times radsum beside its peers; see docs/speed.md.
 bench: $(VENV)/.run
