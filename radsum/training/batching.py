@@ -1,13 +1,11 @@
 """How many examples a step takes, at what rate, and on how many GPUs. Needs no torch."""
 
 import math
-from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from safetensors import safe_open
-
 from ..schema import Frozen
+from .families import family_of
 from .loop_settings import TrainingSettings
 from .rows import Rows
 from .spec import TrainSpec
@@ -38,7 +36,7 @@ class BatchPlan(Frozen):
 def training_size(spec: TrainSpec, rows: Rows) -> TrainingSize:
     sample = range(0, len(rows), math.ceil(len(rows) / _ROWS_TO_MEASURE))
     tokens = fmean([spec.objective.tokens(rows.size(index)) for index in sample])
-    return TrainingSize(len(rows), max(1, tokens), _stored_parameters(spec.start))
+    return TrainingSize(len(rows), max(1, tokens), family_of(spec.start).parameters)
 
 
 def plan_batches(settings: TrainingSettings, size: TrainingSize, gpus: int) -> BatchPlan:
@@ -60,15 +58,6 @@ def devices_worth(settings: TrainingSettings, size: TrainingSize, available: int
     if settings.zero_stage == 3 or settings.offload:
         return max(1, available)  # These are asked for to fit the model, however little the data.
     return max(1, min(available, int(_largest_batch(settings, size) / _examples_to_fill(size))))
-
-
-def _stored_parameters(folder: Path) -> int:
-    count = 0
-    for path in folder.glob("*.safetensors"):
-        with safe_open(path, "np") as stored:
-            names = stored.keys()
-            count += sum(math.prod(stored.get_slice(name).get_shape()) for name in names)
-    return count
 
 
 def _largest_batch(settings: TrainingSettings, size: TrainingSize) -> int:
