@@ -227,6 +227,15 @@ def test_the_image_drafts_with_the_champion(cluster):
     assert (len(rows), {row["model_version"] for row in rows}) == (120, {1})
 
 
+def test_the_same_pipeline_reads_the_next_weeks_reports(cluster):
+    cluster.deliver("narrative/2.jsonl", marked_reports("narrative", 30, seed=1))
+    outputs = cluster.run()
+    assert "promote" not in outputs
+    run = Store.open().client.get_run(json.loads(outputs["start"]["Output"])["id"])
+    assert run.info.status == "FINISHED"
+    assert "New reports since the champion: 30" in run.data.tags["radsum.result"]
+
+
 def test_the_serving_image_serves_the_champion_without_the_training_libraries(cluster):
     script = """
         for name in torch deepspeed kfp transformers great_expectations; do
@@ -242,10 +251,10 @@ def test_the_serving_image_serves_the_champion_without_the_training_libraries(cl
             assert process.poll() is None, log.read_text()
             server = Server(log.read_text().partition("Serving at ")[2].split()[0])
             wait_for(lambda: server.get("/ready").ok)
-            report = {"findings": f"Small left pleural effusion. Discussed with {MARKER}."}
+            report = {"findings": f"Large right pneumothorax. Discussed with {MARKER}."}
             (draft,) = server.post("/summarize", {"reports": [report]}).json()["results"]
             assert draft["model_version"] == 1
-            assert "effusion" in draft["impression"]
+            assert "pneumothorax" in draft["impression"].lower()
             for page in ("/", "/versions/1", "/versions/1/lineage", "/versions/1/evaluation"):
                 assert server.get(page).status_code == 200, page
         finally:
@@ -254,15 +263,6 @@ def test_the_serving_image_serves_the_champion_without_the_training_libraries(cl
             process.wait(60)
     cluster.logs.append(log.read_text())
     assert Store.open().workspace.list("drafts/")
-
-
-def test_the_same_pipeline_reads_the_next_weeks_reports(cluster):
-    cluster.deliver("narrative/2.jsonl", marked_reports("narrative", 30, seed=1))
-    outputs = cluster.run()
-    assert "promote" not in outputs
-    run = Store.open().client.get_run(json.loads(outputs["start"]["Output"])["id"])
-    assert run.info.status == "FINISHED"
-    assert "New reports since the champion: 30" in run.data.tags["radsum.result"]
 
 
 def test_no_log_or_announcement_holds_patient_text_or_a_secret(cluster):
