@@ -6,7 +6,7 @@ the kind of study and the author's stock phrases.
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Literal
 
 import numpy as np
@@ -31,12 +31,14 @@ class Habits(Frozen):
     format: Literal[1] = 1
     weights: dict[int, float] = Field(default_factory=dict)  # By the hash of a feature's name.
 
-    def chances(self, report: Report, candidates: Sequence[Passage]) -> list[float]:
-        chances, is_usual_study = [], self.know_study(report)
+    def chances(
+        self, report: Report, candidates: Sequence[Passage], usual: Container[Passage]
+    ) -> list[float]:
+        """What was learned lowers the chance only of the `usual` candidates, which it knows."""
+        chances = []
         for passage, named in zip(candidates, features(report, candidates), strict=True):
             learned = sum(self.weights.get(key, 0) * value for key, value in named.items())
-            is_usual = is_usual_study or self.know(passage.text)
-            log_odds = prior_log_odds(passage) + (learned if is_usual else max(learned, 0))
+            log_odds = prior_log_odds(passage) + (learned if passage in usual else max(learned, 0))
             chances.append(1 / (1 + math.exp(-log_odds)))
         return chances
 

@@ -1,11 +1,11 @@
 """The one inference path: route, split, read, select, write, verify."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..cleaning import clean_text
 from ..errors import InputError
@@ -18,7 +18,7 @@ from .backends.settings import DecodingSettings
 from .bundle import Text
 from .clinical.observations import OBSERVATIONS
 from .habits import Habits
-from .passages import read_passages
+from .passages import Passage, read_passages
 from .ranking.rank import Beams, Candidate, best, by_expectation, by_far, in_beam_order
 from .ranking.style import Style
 from .read import Reader
@@ -28,8 +28,10 @@ from .select import Selection, select
 from .split import split_findings
 from .write import Composer, Impression, needs_a_line
 
-_LINES = DecodingSettings(beams=4, margin=4, length_penalty=0.5)
+_LINES = DecodingSettings(beams=4, margin=2, length_penalty=0.5)
 _MOST_LINES = 24  # Of one report. Further findings are quoted, which bounds the time.
+# Beside a finding, a beam's first sentence or two are all that verification tends to keep.
+_SHORT_BEAMS, _SHORT_TOKENS = 6, 24
 
 
 class _Summarizer:
@@ -41,8 +43,27 @@ class _Summarizer:
         self.style = Style.load(folder / layout.STYLE_FILE)
 
     @cached_property
-    def decoder(self) -> Generator:
+    def generator(self) -> Generator:
         return load_generator(self._folder)
+
+    def beams(
+        self, texts: Sequence[str], searches: Sequence[DecodingSettings | None]
+    ) -> Iterator[Beams]:
+        """Each text's beams by its own search, or none where it has no search."""
+        decoded = {
+            search: self.generator.decode(
+                [text for text, own in zip(texts, searches, strict=True) if own == search], search
+            )
+            for search in filter(None, set(searches))
+        }
+        return (next(decoded[search]) if search else [] for search in searches)
+
+
+class _Plan(NamedTuple):
+    """A report's candidates, or else the search that will give them."""
+
+    candidates: Sequence[Candidate] = ()
+    search: DecodingSettings | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,19 +141,22 @@ class Ensemble:
     ) -> list[dict[str, Any]]:
         summarizer, settings = self._summarizer(source), self._settings
         studies = self._read(reports, summarizer, predict=traced or settings.reranker == "far")
-        settled = [self._without_beams(study) for study in studies]
-        # A trace shows what the summarizer would have written, even where it isn't asked.
-        asked = [at for at, candidates in enumerate(settled) if traced or candidates is None]
-        texts = [self._input(reports[at]) for at in asked]
-        decoded = summarizer.decoder.decode(texts, settings.decoding) if texts else iter(())
+        plans, texts = [*map(self._plan, studies)], [*map(self._input, reports)]
+        served = summarizer.beams(texts, [plan.search for plan in plans])
+        # A trace also shows what the summarizer writes with no shortcut.
+        full = settings.decoding
+        shown = summarizer.beams(
+            texts, [full if traced and plan.search != full else None for plan in plans]
+        )
         numbers, rows = settings.list_numbers == "keep", []
-        for at, (study, candidates) in enumerate(zip(studies, settled, strict=True)):
-            beams = next(decoded) if at in asked else []
-            if candidates is None:
+        for study, plan, beams, full_beams in zip(studies, plans, served, shown, strict=True):
+            candidates = plan.candidates
+            if plan.search:
                 candidates = self._ranked(study, beams, verified=settings.check)
             row = draft_row(study.report, source, study.selection, candidates, numbers)
             if traced:
-                row |= self._trace(study, beams, candidates) | candidate_rows(candidates, numbers)
+                row |= self._trace(study, full_beams or beams, candidates)
+                row |= candidate_rows(candidates, numbers)
             rows.append(row)
         return rows
 
@@ -145,18 +169,7 @@ class Ensemble:
             select(report, read_passages(sentences, readings), summarizer.habits)
             for report, sentences in zip(reports, split, strict=True)
         ]
-        long = [
-            each
-            for found in selections
-            for each in found.chosen[:_MOST_LINES]
-            if needs_a_line(each)
-        ]
-        lines = {}
-        if long and self._settings.check:
-            decoded = self._writer.decode([model_input(each.text) for each in long], _LINES)
-            lines = {
-                each: [text for text, _ in beams] for each, beams in zip(long, decoded, strict=True)
-            }
+        lines = self._propose_lines(selections) if self._settings.check else {}
         predictions: list[list[bool]] = [[] for _ in reports]
         if predict:
             texts = [model_input(report.findings, report.background) for report in reports]
@@ -168,20 +181,38 @@ class Ensemble:
             for report, found, of in zip(reports, selections, predictions, strict=True)
         ]
 
+    def _propose_lines(self, selections: Sequence[Selection]) -> dict[Passage, list[str]]:
+        """The writer's lines for each long sentence that was chosen. Repeats are decoded once."""
+        chosen = (each for selection in selections for each in selection.chosen[:_MOST_LINES])
+        inputs = {each: model_input(each.text) for each in chosen if needs_a_line(each)}
+        texts = list(dict.fromkeys(inputs.values()))
+        beams = dict(zip(texts, self._writer.decode(texts, _LINES), strict=True)) if texts else {}
+        return {each: [beam.text for beam in beams[text]] for each, text in inputs.items()}
+
     def _input(self, report: Report) -> str:
         return model_input(report.findings, report.background * self._manifest.use_background)
 
-    def _without_beams(self, study: _Study) -> list[Candidate] | None:
-        """No candidate for a refusal, and the stock wordings for a sure normal; else None."""
-        settings = self._settings
+    def _plan(self, study: _Study) -> _Plan:
+        """The summarizer runs only as far as its beams can improve on the other candidates."""
+        settings, findings = self._settings, len(study.selection.chosen)
+        full = settings.decoding
         if study.selection.refusal:
-            return []
-        if not (settings.stock_threshold and settings.check and settings.reranker == "expectation"):
-            return None
-        if study.selection.chosen:
-            return None
-        candidates = self._ranked(study, [], verified=True)
-        return candidates if best(candidates).score >= settings.stock_threshold else None
+            return _Plan()
+        if not settings.check or settings.reranker != "expectation":
+            return _Plan(search=full)
+        if findings and settings.findings_threshold:
+            if findings >= settings.findings_threshold:
+                return _Plan(self._ranked(study, [], verified=True))
+            short = {
+                "beams": min(full.beams, _SHORT_BEAMS),
+                "max_tokens": min(full.max_tokens or _SHORT_TOKENS, _SHORT_TOKENS),
+            }
+            return _Plan(search=full.model_copy(update=short))
+        if not findings and settings.stock_threshold:
+            candidates = self._ranked(study, [], verified=True)
+            if best(candidates).score >= settings.stock_threshold:
+                return _Plan(candidates)
+        return _Plan(search=full)
 
     def _ranked(self, study: _Study, beams: Beams, *, verified: bool) -> list[Candidate]:
         compose = study.composer.compose if verified else Impression.unverified

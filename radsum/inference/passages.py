@@ -20,6 +20,10 @@ _ADDS = re.compile(
 )
 _DETAILS = ("sides", "levels", "zones", "anatomy", "sizes", "grades", "changes", "qualities")
 _CAN_HEAL = frozenset({"fracture", "injury", "nodule", "adenopathy", "infection", "infarct"})
+
+# Thresholds on the reader's probabilities.
+LIKELY = 0.5  # The reader's own verdict.
+POSSIBLE = 0.25  # Enough that a line must keep the sentence's own words.
 _URGENT_THOUGH_SETTLED = 0.8
 _SURELY_MINOR = 0.1
 
@@ -42,7 +46,7 @@ class Passage:
     def names_serious(self) -> bool:
         """The rules' second opinion. Only a healed or calcified one may be a minor finding."""
         # The reader can tell that "was not there last year" denies nothing.
-        overruled = not self.findings and self.reading.significant >= 0.5
+        overruled = not self.findings and self.reading.significant >= LIKELY
         named = find_mentions(self.text) if overruled else self.findings
         return any(each.tier == "serious" and not self._has_healed(each) for each in named)
 
@@ -52,7 +56,7 @@ class Passage:
 
     @property
     def is_significant(self) -> bool:
-        return self.reading.significant >= 0.5 or self.names_serious
+        return self.reading.significant >= LIKELY or self.names_serious
 
     @property
     def is_incidental(self) -> bool:
@@ -63,7 +67,7 @@ class Passage:
     def is_in_plain_words(self) -> bool:
         """Whether the rules know no name for what the reader found."""
         named = any(each.tier not in ("incidental", "device") for each in self.findings)
-        return not self.findings or (self.reading.significant >= 0.25 and not named)
+        return not self.findings or (self.reading.significant >= POSSIBLE and not named)
 
     @property
     def is_quiet(self) -> bool:
@@ -73,7 +77,7 @@ class Passage:
         pressing = [each for each in self.findings if each.tier in ("serious", "acute")]
         return (
             not self.is_in_plain_words
-            and self.reading.urgent < (_URGENT_THOUGH_SETTLED if pressing else 0.5)
+            and self.reading.urgent < (_URGENT_THOUGH_SETTLED if pressing else LIKELY)
             and all(each.changes & {"old", "stable"} or self._has_healed(each) for each in pressing)
             and not any(each.changes & {"new", "worse", "acute"} for each in self.findings)
         )
@@ -87,7 +91,7 @@ class Passage:
         if mention.changes & {"new", "worse", "acute"} or mention.finding not in _CAN_HEAL:
             return False
         is_granuloma = any(each.finding == "granuloma" for each in self.findings) and (
-            self.reading.urgent < 0.5
+            self.reading.urgent < LIKELY
         )
         return "old" in mention.changes or "calcified" in mention.qualities or is_granuloma
 

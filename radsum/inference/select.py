@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from ..report import Report
 from .clinical.labeler import observation_of
 from .habits import Habits
-from .passages import Passage, corrections
+from .passages import LIKELY, Passage, corrections
 from .text.content import CALM, denies_something_normal, kinds_of
 
 Reason = Literal["left out", "doubtful", "not assessed", "unreadable", "corrected"]
 
 # Chosen by cross-validation on training reports.
-_LIKELY = 0.5
 _DOUBTFUL = 0.1
 _MAYBE_SIGNIFICANT = 0.3
-_URGENT = 0.5
 _CHANCE_IF_SIGNIFICANT = 0.2
 _CHANCE_IF_MINOR = 0.6
 _ROUTINE = 0.4
@@ -34,7 +33,7 @@ class Selection:
     is_minor: bool  # The source may well call such a study normal.
     refusal: str
 
-    @property
+    @cached_property
     def standing(self) -> list[Passage]:
         """The sentences that tell of something abnormal, and that no addendum has corrected."""
         return [each for each, reason in self.concerns.items() if reason == "left out"]
@@ -51,8 +50,8 @@ def candidates_of(passages: Sequence[Passage]) -> list[Passage]:
         each
         for each in passages
         if (
-            each.reading.unreadable < _LIKELY
-            and (each.reading.abnormal >= _LIKELY or each.reading.significant >= _MAYBE_SIGNIFICANT)
+            each.reading.unreadable < LIKELY
+            and (each.reading.abnormal >= LIKELY or each.reading.significant >= _MAYBE_SIGNIFICANT)
         )
         or each.names_serious
     ]
@@ -62,14 +61,14 @@ def select(report: Report, passages: Sequence[Passage], habits: Habits) -> Selec
     corrected = corrections(passages)
     replaced = {each for earlier in corrected.values() for each in earlier}
     candidates = candidates_of([each for each in passages if each not in replaced])
-    chances = dict(zip(candidates, habits.chances(report, candidates), strict=True))
+    is_usual = habits.know_study(report)
+    usual = {each for each in candidates if is_usual or habits.know(each.text)}
+    chances = dict(zip(candidates, habits.chances(report, candidates, usual), strict=True))
     concerns: dict[Passage, Reason] = {}
     for each in passages:
         if reason := "corrected" if each in replaced else _concern(each, each in chances):
             concerns[each] = reason
 
-    is_usual = habits.know_study(report)
-    usual = {each for each in candidates if is_usual or habits.know(each.text)}
     acute = [each for each in candidates if _may_be_acute(each, each in usual)]
     # Whatever may be acute is stated, unless the source writes such sentences and passes over them.
     chosen = [
@@ -79,14 +78,14 @@ def select(report: Report, passages: Sequence[Passage], habits: Habits) -> Selec
         chosen = _in_place_of_normal(passages, concerns, acute, is_usual)
     chosen.sort(
         key=lambda each: (
-            each.reading.urgent < _URGENT,
+            each.reading.urgent < LIKELY,
             -each.reading.urgent - chances.get(each, 0),
         )
     )
     chosen += [each for each in corrected if each not in chosen]
 
     refusal = _refusal(passages, concerns, bool(chosen))
-    is_minor = all(not each.is_significant or chances.get(each, 0) < _LIKELY for each in chosen)
+    is_minor = all(not each.is_significant or chances.get(each, 0) < LIKELY for each in chosen)
     return Selection(passages, chosen, concerns, acute, is_minor, refusal)
 
 
@@ -101,19 +100,19 @@ def _concern(passage: Passage, is_candidate: bool) -> Reason | None:
     reading = passage.reading
     if is_candidate:
         return "left out"
-    if reading.unreadable >= _LIKELY:
+    if reading.unreadable >= LIKELY:
         return "unreadable"
-    if reading.limited >= _LIKELY:
+    if reading.limited >= LIKELY:
         return "not assessed"
     is_doubtful = reading.abnormal >= _DOUBTFUL or passage.findings
     # The reader is weakest on bare measurements, and on a normal thing that is missing.
     kinds = kinds_of(passage.text)
-    is_bare = bool(kinds & {"size", "number"}) and not kinds & CALM and reading.normal >= _LIKELY
+    is_bare = bool(kinds & {"size", "number"}) and not kinds & CALM and reading.normal >= LIKELY
     return "doubtful" if is_doubtful or is_bare or denies_something_normal(passage.text) else None
 
 
 def _is_required(passage: Passage, chance: float) -> bool:
-    if passage.reading.urgent >= _URGENT:
+    if passage.reading.urgent >= LIKELY:
         return True
     matters = passage.is_significant or any(map(observation_of, passage.findings))
     return chance >= (_CHANCE_IF_SIGNIFICANT if matters else _CHANCE_IF_MINOR)
@@ -142,4 +141,4 @@ def _in_place_of_normal(
 
 
 def _calls_something_normal(passages: Sequence[Passage]) -> bool:
-    return any(each.reading.normal >= _LIKELY for each in passages)
+    return any(each.reading.normal >= LIKELY for each in passages)

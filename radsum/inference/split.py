@@ -12,8 +12,8 @@ from .text.forms import forms
 _LABEL = re.compile(r"[\s*•-]*([^\W_][^:\n.]{0,60}):(?!\d\d\b)[ \t]*(\n?)[\s*•-]*")
 _BARE = re.compile(r"[\w ,/&-]{1,40}")
 _ADDENDUM = re.compile(r"\W*(?:addendum|correction|erratum|amendment)\b", re.I)
-# Such a sentence means nothing without the one before it.
-_LEANS = re.compile(
+# A sentence that opens so means nothing without the one before it.
+_REFERS_BACK = re.compile(
     r"(?:It(?! is (?:not )?(?:\w*possible|\w*certain|\w*clear|\w*likely|difficult|hard))|Its|"
     r"They|Their|Both (?:are|have)|(?:This|These|That|Those|The (?:left|right|latter))"
     r" (?:is|are|was|were|ha(?:s|ve)|m(?:ay|ight)|c(?:an|ould)|now|likely|measures?|appears?"
@@ -21,8 +21,8 @@ _LEANS = re.compile(
     re.I,
 )
 _MOST_JOINED_CHARACTERS = 600
-_PLACE = frozenset({"anatomy", "side", "level"})
-_IN_BARE_HEADING = _PLACE | {"zone", "joiner"}
+_ANATOMICAL = frozenset({"anatomy", "side", "level"})
+_IN_BARE_HEADING = _ANATOMICAL | {"zone", "joiner"}
 _IN_HEADING = _IN_BARE_HEADING | {"filler", "unknown", "number", "quality"}
 
 
@@ -71,7 +71,7 @@ def split_findings(findings: str, addendum: str = "") -> list[Sentence]:
         sentence = Sentence(
             start, end, item, _heading_of(item, stack, headed), start >= addendum_start
         )
-        if sentences and not headed and _leans_on(sentence, sentences[-1]):
+        if sentences and not headed and _refers_back(sentence, sentences[-1]):
             before = sentences.pop()
             sentence = replace(before, end=end, text=f"{before.text.rstrip('.')}. {item}")
         sentences.append(sentence)
@@ -104,15 +104,15 @@ def _prose(findings: str, first: int, last: int) -> Iterator[tuple[int, int, "st
 
 
 def _heading(text: str, own_line: bool, allowed: frozenset[str]) -> _Heading | None:
-    """Only the name of a place, or a title on its own line. "Pneumothorax: none" is a sentence."""
+    """Only an organ, side or level, or a title on its own line. "Pneumothorax: none" is neither."""
     kinds = {term.kind for term in terms(text)}
     is_title = own_line and allowed is _IN_HEADING and not _ADDENDUM.match(text)
-    if (kinds & _PLACE or is_title) and kinds <= allowed:
-        return _Heading(text.strip(" -"), own_line, *_places(text))
+    if (kinds & _ANATOMICAL or is_title) and kinds <= allowed:
+        return _Heading(text.strip(" -"), own_line, *_anatomy_sides_levels(text))
     return None
 
 
-def _places(text: str) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
+def _anatomy_sides_levels(text: str) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
     anatomy, sides, levels = (
         frozenset(term.value for term in terms(text) if term.kind == kind)
         for kind in ("anatomy", "side", "level")
@@ -132,7 +132,7 @@ def _after(stack: list[_Heading], heading: _Heading) -> list[_Heading]:
 
 def _heading_of(text: str, stack: list[_Heading], headed: bool) -> str:
     """The headings that tell what the sentence does not. Its own side or organ overrules them."""
-    anatomy, sides, levels = _places(text)
+    anatomy, sides, levels = _anatomy_sides_levels(text)
     kept: list[str] = []
     for heading in reversed(stack):
         # A sentence further down may have moved on to another organ without a new heading.
@@ -150,9 +150,9 @@ def _heading_of(text: str, stack: list[_Heading], headed: bool) -> str:
     return ", ".join(reversed(kept)).replace(", Left", ", left").replace(", Right", ", right")
 
 
-def _leans_on(sentence: Sentence, before: Sentence) -> bool:
+def _refers_back(sentence: Sentence, before: Sentence) -> bool:
     return (
-        bool(_LEANS.match(sentence.text))
+        bool(_REFERS_BACK.match(sentence.text))
         and sentence.in_addendum == before.in_addendum
         and sentence.end - before.start <= _MOST_JOINED_CHARACTERS
     )

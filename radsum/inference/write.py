@@ -8,7 +8,7 @@ from ..cleaning import BLANK
 from ..report import Report
 from .clinical.sentences import split_sentences
 from .clinical.terms import terms
-from .passages import Passage
+from .passages import LIKELY, Passage
 from .read import Reader
 from .select import Selection
 from .text.cleanup import clean
@@ -17,7 +17,8 @@ from .verify.keep import keeps
 from .verify.support import Verifier, is_claim, is_line_for
 
 _NEUTRAL = ("No acute cardiopulmonary abnormality.", "No acute abnormality.")
-_SHORT_WORDS = 10
+# A shorter sentence is short enough, and a line for a longer one hardly ever passes verification.
+_WORDS_REWRITTEN = range(11, 31)
 _LEAST_KEPT = 0.5  # Of the urgency that the reader finds in the whole sentence.
 
 
@@ -43,7 +44,7 @@ class Impression:
 def needs_a_line(passage: Passage) -> bool:
     """Whether the writer is asked. A correction, or a sentence that lacks a word, is quoted."""
     is_whole = BLANK not in passage.text and not passage.sentence.in_addendum
-    return is_whole and len(passage.text.split()) > _SHORT_WORDS
+    return is_whole and len(passage.text.split()) in _WORDS_REWRITTEN
 
 
 class Composer:
@@ -111,7 +112,7 @@ class Composer:
         """The rules know only the findings in their lists, so the reader must agree."""
         short, whole = self._reader.read([text])[text], passage.reading
         return all(
-            kept >= _LEAST_KEPT * found or found < 0.5
+            kept >= _LEAST_KEPT * found or found < LIKELY
             for kept, found in ((short.urgent, whole.urgent), (short.abnormal, whole.abnormal))
         )
 

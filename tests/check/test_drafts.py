@@ -1,6 +1,7 @@
 """All reports here are synthetic."""
 
 import random
+import sys
 
 import pytest
 from drafter import draft, impression, linear_reader
@@ -313,7 +314,33 @@ def test_any_findings_can_be_split_and_drafted():
             assert span["text"].strip(), findings
 
 
-@pytest.mark.parametrize("filler", ["The trachea is midline. ", "no edema or ", "scar and ", "x "])
+FILLERS = ["The trachea is midline. ", "no edema or ", "scar and ", "x "]
+
+
+def lines_run(findings):
+    """A count of work that doesn't depend on the machine."""
+    count, before = 0, sys.gettrace()
+
+    def trace(frame, event, argument):
+        nonlocal count
+        count += 1
+        return trace
+
+    sys.settrace(trace)
+    try:
+        impression(findings, NORMAL)
+    finally:
+        sys.settrace(before)
+    return count
+
+
+@pytest.mark.parametrize("filler", [*FILLERS, "Small left effusion. "])
+def test_work_grows_linearly_with_a_reports_length(filler):
+    _, short, long = (lines_run(filler * count + ". Left lung nodule.") for count in (1, 250, 750))
+    assert short < long < 3.3 * short
+
+
+@pytest.mark.parametrize("filler", FILLERS)
 def test_the_end_of_a_long_report_counts(filler):
     served = impression(filler * 3000 + ". There is a 14 mm nodule in the left lung.")
     assert "14 mm nodule in the left lung." in served

@@ -37,6 +37,6 @@ def test_uncertain_is_present_and_blank_is_absent():
     assert list(binary(labels)) == flags(EDEMA, EFFUSION)
 
 
-@pytest.mark.parametrize(("scores", "place"), [([0, 0, 0], 0), ([0.5, 1, 1], 1), ([0, 0, 0.1], 2)])
-def test_ties_keep_beam_order(scores, place):
-    assert first_best(scores) == place
+@pytest.mark.parametrize(("scores", "index"), [([0, 0, 0], 0), ([0.5, 1, 1], 1), ([0, 0, 0.1], 2)])
+def test_ties_keep_beam_order(scores, index):
+    assert first_best(scores) == index

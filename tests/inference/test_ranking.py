@@ -50,8 +50,8 @@ def test_the_authors_own_wording_wins(style, report, beams):
 
 def test_no_stock_wording_hides_a_finding(style):
     report = replace(TERSE, findings="Lungs clear. Heart size normal. Large left pneumothorax.")
-    for draft in ranked(style, report, BEAMS):
-        assert draft.text(list_numbers=False) == "Large left pneumothorax."
+    for candidate in ranked(style, report, BEAMS):
+        assert candidate.text(list_numbers=False) == "Large left pneumothorax."
 
 
 @pytest.mark.parametrize("report", [TERSE, WORDY], ids=["terse", "wordy"])

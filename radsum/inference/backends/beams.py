@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .settings import DecodingSettings
 
-END = 0  # The end token's place in the vocabulary.
+END = 0  # The end token's index in the vocabulary.
 
 Choices = Iterable[tuple[int, float]]  # Next tokens with their log probabilities, likeliest first.
 
@@ -18,7 +18,7 @@ class Beam(NamedTuple):
 
 
 class Search:
-    """One report's search. Its caller runs the model, and so can run several in step."""
+    """One text's search. Its caller runs the model, and so can batch several searches."""
 
     def __init__(self, settings: DecodingSettings, max_tokens: int) -> None:
         self.live = [Beam((), 0.0)]
@@ -72,7 +72,7 @@ class Search:
 
 
 def _repeats(tokens: tuple[int, ...], size: int) -> list[int]:
-    """The tokens that would complete a run of `size` for the second time."""
+    """The tokens that would complete an n-gram of `size` for the second time."""
     starts = range(len(tokens) - size + 1 if size else 0)
     tail = tokens[len(tokens) - size + 1 :]
     return [tokens[at + size - 1] for at in starts if tokens[at : at + size - 1] == tail]

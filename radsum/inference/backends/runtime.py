@@ -1,9 +1,11 @@
 """Runs an exported classifier on CTranslate2. Serving needs neither torch nor transformers."""
 
 import json
+import math
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +17,23 @@ from .inputs import load_tokenizer, token_ids
 HEAD_FILE = "head.npy"
 LIMITS_FILE = "limits.json"
 
+_CGROUP = Path("/sys/fs/cgroup")
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # v2, then v1.
+
 
 def cores() -> int:
-    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
-    return int(os.environ.get("OMP_NUM_THREADS", len(allowed) if allowed else os.cpu_count() or 1))
+    """`OMP_NUM_THREADS`, or else the cores that this process may use, within its CPU quota."""
+    if threads := os.environ.get("OMP_NUM_THREADS"):
+        return int(threads)
+    count = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    for names in _QUOTA_FILES:
+        with suppress(OSError):
+            quota, period = " ".join((_CGROUP / name).read_text() for name in names).split()
+            if quota.isdigit():  # No limit is "max" or "-1".
+                return min(count, math.ceil(int(quota) / int(period)))
+    return count
 
 
 def limits(folder: Path) -> dict[str, int]:
@@ -30,6 +45,11 @@ def limited_tokenizer(folder: Path) -> Any:
 
 
 class Classifier:
+    """Runs each text alone, which makes it batch-invariant.
+
+    It stays on the CPU: CTranslate2 would take any GPU, then fail unless CUDA 12 is installed.
+    """
+
     def __init__(self, folder: Path) -> None:
         import ctranslate2
 

@@ -1,4 +1,4 @@
-"""The findings that a sentence mentions, each with its status and its own side, size and place."""
+"""The findings that a sentence mentions, each with its status and its own side, size and organ."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat

@@ -13,7 +13,7 @@ def far_score(candidate: Sequence[bool], predicted: Sequence[bool]) -> float:
     if candidate[_NO_FINDING] != predicted[_NO_FINDING]:
         return 0.0
     stated, expected = (
-        {place for place, flag in enumerate(flags) if flag and place != _NO_FINDING}
+        {index for index, flag in enumerate(flags) if flag and index != _NO_FINDING}
         for flags in (candidate, predicted)
     )
     if not stated or not expected:
@@ -23,5 +23,5 @@ def far_score(candidate: Sequence[bool], predicted: Sequence[bool]) -> float:
 
 
 def first_best(scores: Sequence[float]) -> int:
-    """The place of the highest score; ties keep beam order."""
+    """The index of the highest score; ties keep beam order."""
     return max(range(len(scores)), key=scores.__getitem__)

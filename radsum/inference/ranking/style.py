@@ -79,15 +79,15 @@ class Style:
     def learn(cls, reports: Sequence[Report]) -> "Style":
         reports = reports[:: -(-len(reports) // _MOST_REPORTS)]
         counts = shared_terms(reports, lambda report: _cues(report.findings, report.background))
-        cues = {cue: place for place, cue in enumerate(_commonest(counts, _MOST_CUES))}
+        cues = {cue: index for index, cue in enumerate(_commonest(counts, _MOST_CUES))}
         rarity = np.array([1 + np.log(len(reports) / counts[cue]) for cue in cues], np.float32)
         terms = _commonest(shared_terms(reports, lambda r: terms_of(r.impression)), _MOST_TERMS)
-        columns = {term: place for place, term in enumerate(terms)}
+        columns = {term: index for index, term in enumerate(terms)}
         inputs = np.zeros((len(reports), len(cues)), np.float32)
         targets = np.zeros((len(reports), len(terms) + 1), np.float32)
         for row, report in enumerate(reports):
-            places, values = _features(cues, rarity, report.findings, report.background)
-            inputs[row, places] = values
+            indices, values = _features(cues, rarity, report.findings, report.background)
+            inputs[row, indices] = values
             used = [columns[term] for term in terms_of(report.impression) if term in columns]
             targets[row, [*used, -1]] = term_weight(report.impression)
         usual = targets.mean(axis=0)
@@ -98,9 +98,9 @@ class Style:
 
     def expect(self, findings: str, background: str) -> tuple[Expected, float]:
         """Each term's expected weight in the reference, and the weight of a certain one."""
-        places, values = _features(self.cues, self.rarity, findings, background)
+        indices, values = _features(self.cues, self.rarity, findings, background)
         *weights, certain = (
-            self.usual + np.einsum("c,ct->t", values, self.weights[places])
+            self.usual + np.einsum("c,ct->t", values, self.weights[indices])
         ).tolist()
         return dict(zip(self.terms, weights, strict=True)), certain
 
@@ -115,7 +115,7 @@ class Style:
     def load(cls, path: Path) -> "Style":
         with np.load(path) as stored:
             return cls(
-                cues={cue: place for place, cue in enumerate(stored["cues"].tolist())},
+                cues={cue: index for index, cue in enumerate(stored["cues"].tolist())},
                 rarity=stored["rarity"],
                 terms=stored["terms"].tolist(),
                 weights=stored["weights"].astype(np.float32),
@@ -127,6 +127,6 @@ class Style:
 def _features(
     cues: Mapping[str, int], rarity: NDArray[Any], findings: str, background: str
 ) -> tuple[list[int], NDArray[Any]]:
-    places = sorted(cues[cue] for cue in _cues(findings, background) if cue in cues)
-    values = rarity[places]
-    return places, values / (np.linalg.norm(values) or 1)
+    indices = sorted(cues[cue] for cue in _cues(findings, background) if cue in cues)
+    values = rarity[indices]
+    return indices, values / (np.linalg.norm(values) or 1)

@@ -33,7 +33,7 @@ def values_of(text: str, kinds: Container[str]) -> Values:
 
 def anatomy_of(text: str) -> Values:
     """With the organs that its findings imply, as "cardiomegaly" does the heart."""
-    implied = {("anatomy", place) for each in asserted(text) for place in each.anatomy}
+    implied = {("anatomy", organ) for each in asserted(text) for organ in each.anatomy}
     return values_of(text, {"anatomy"}) | implied
 
 

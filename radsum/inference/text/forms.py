@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from .content import kinds_of
 
-Statement = tuple[int, int, str]  # Where it stands in the findings, and its text.
+_Sentence = tuple[int, int, str]  # Where it stands in the findings, and its text.
 
 _ITEM = r"(?:[-*•]|\d{1,2}[.)])[ ]?"
 _ANSWER = r"(?:none|nil|no|n|absent|negative|neg|not[ ]seen|yes|y|present|positive|normal)"
@@ -28,7 +28,7 @@ _FORM = re.compile(
 _TICKED = re.compile(r"\[[x✓]\]|[☑☒]", re.I)
 
 
-def forms(findings: str) -> Iterator[tuple[int, int, list[Statement]]]:
+def forms(findings: str) -> Iterator[tuple[int, int, list[_Sentence]]]:
     """Where each form stands, and what it states."""
     for match in _FORM.finditer(findings):
         start, text = match.start(), match[0].rstrip()
@@ -51,7 +51,7 @@ def _statement(kind: str | None, text: str) -> str:
     return re.sub(r" ?(?:\. ?){3,}|:?\n", ": ", text, count=1)
 
 
-def _rows(start: int, table: str) -> Iterator[Statement]:
+def _rows(start: int, table: str) -> Iterator[_Sentence]:
     lines = list(re.finditer(r".*\w.*", table))
     rows = [[cell.strip() for cell in line[0].strip(" |").split("|")] for line in lines]
     # A first row with an answer or a number in it is no header.

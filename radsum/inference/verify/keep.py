@@ -7,7 +7,7 @@ from ..clinical.labeler import observation_of
 from ..clinical.mentions import Mention, find_mentions
 from ..clinical.scope import split_phrases
 from ..clinical.terms import terms
-from ..passages import Passage
+from ..passages import POSSIBLE, Passage
 from ..text.content import (
     CALM,
     CONTENT,
@@ -62,7 +62,7 @@ def _needed(passage: Passage) -> list[Mention]:
 
 def _signs(passage: Passage) -> Values:
     """With no diagnosis named, the description is the finding: "a crescent of lucency"."""
-    is_described = passage.reading.urgent >= 0.25 and not passage.names_serious
+    is_described = passage.reading.urgent >= POSSIBLE and not passage.names_serious
     return values_of(passage.text, _SIGN_KINDS) if is_described else set()
 
 

@@ -133,7 +133,7 @@ def _is_verb(text: str, term: Term) -> bool:
 
 def rearranges(line: str, sentences: Sequence[str]) -> bool:
     """Whether it joins words in a way of its own, as "iliac artery stone" does for a stone in the
-    ureter beside that artery. Only a few words about one place each may be put in a new order."""
+    ureter beside that artery. Only a few words about one organ each may be put in a new order."""
     is_simple = len(line.split()) <= _MOST_REARRANGED_WORDS and all(
         sum(any(found[at].kind == "anatomy" for at in run) for run in _phrases(found)) <= 1
         for found in map(terms, sentences)
@@ -166,8 +166,8 @@ def _is_cut_from(line: str, sentence: str) -> bool:
 
     ends = None  # Where the words so far can end in the sentence.
     for word in wanted:
-        places = [at for at, token in enumerate(tokens) if token[0] == word]
+        indices = [at for at, token in enumerate(tokens) if token[0] == word]
         ends = [
-            at + 1 for at in places if ends is None or any(e <= at and may_go(e, at) for e in ends)
+            at + 1 for at in indices if ends is None or any(e <= at and may_go(e, at) for e in ends)
         ]
     return any(may_go(end, len(tokens)) for end in ends or ())

@@ -11,7 +11,7 @@ from ...report import Report
 from ..clinical.labeler import observation_of
 from ..clinical.mentions import Mention, find_mentions, regions
 from ..clinical.terms import terms
-from ..passages import Passage
+from ..passages import LIKELY, Passage
 from ..select import Selection
 from ..text.content import CALM, CONTENT, MODAL, Values, anatomy_of, asserted, kinds_of, values_of
 from ..text.study import names_another_modality
@@ -33,20 +33,19 @@ class Verifier:
 
     def __init__(self, report: Report, selection: Selection) -> None:
         self._report, self._selection = report, selection
-        self._standing = selection.standing
 
     def support(self, text: str) -> list[Passage] | None:
         """The sentences that bear it out, or None if it says anything that they don't."""
         if not is_claim(text):
             is_wrong = stutters(text) or names_another_modality(text, self._report)
             return None if is_wrong else self._calm_support(text)
-        if (behind := claim_support(text, self._standing)) is not None:
+        if (behind := claim_support(text, self._selection.standing)) is not None:
             return behind
         # "Cardiomegaly without edema" may join a finding to a denial from another sentence.
         denial = next((term.start for term in terms(text) if term.kind == "denial"), 0)
         claim, rest = text[:denial], text[denial:]
         if asserted(claim) and not asserted(rest) and self._calm_support(rest) is not None:
-            return claim_support(claim, self._standing)
+            return claim_support(claim, self._selection.standing)
         return None
 
     def _calm_support(self, text: str) -> list[Passage] | None:
@@ -54,7 +53,11 @@ class Verifier:
         denied = {mention.finding for mention in find_mentions(text)}
         if any(_denies_only_others(each.text, denied) for each in selection.passages):
             return None
-        if any(each.finding in denied for passage in self._standing for each in passage.findings):
+        if any(
+            each.finding in denied
+            for passage in self._selection.standing
+            for each in passage.findings
+        ):
             return None
         same = [
             each
@@ -65,7 +68,9 @@ class Verifier:
         # A denial that one sentence makes may be false of an organ or level that has a finding.
         if not selection.is_whole or selection.acute:
             scope = anatomy_of(text)
-            is_apart = scope and not any(scope & anatomy_of(each.text) for each in self._standing)
+            is_apart = scope and not any(
+                scope & anatomy_of(each.text) for each in self._selection.standing
+            )
             return same[:1] if same and is_apart and not is_general(text) else None
         if same:
             return same[:1]
@@ -75,18 +80,18 @@ class Verifier:
         return self._normal if is_general(text) else self._denying(denied, text)
 
     def _denying(self, denied: set[str], text: str) -> list[Passage] | None:
-        """The sentences that make the same denial, and of no narrower a place."""
-        places, behind = {organ for _, organ in anatomy_of(text)}, []
+        """The sentences that make the same denial, and of no narrower an anatomy."""
+        organs, behind = {organ for _, organ in anatomy_of(text)}, []
         for each in self._normal:
             own = [mention for mention in find_mentions(each.text) if mention.finding in denied]
-            is_narrower = any(m.sides or m.levels or not m.anatomy <= places | _CHEST for m in own)
-            if own and not (is_narrower and self._standing):
+            is_narrower = any(m.sides or m.levels or not m.anatomy <= organs | _CHEST for m in own)
+            if own and not (is_narrower and self._selection.standing):
                 behind.append(each)
         found = {mention.finding for each in behind for mention in find_mentions(each.text)}
         return behind if denied - {"abnormality"} <= found else None
 
     def _is_about_this_study(self, text: str) -> bool:
-        """It has no word, place or comparison that is foreign to the report."""
+        """It has no word, organ or comparison that is foreign to the report."""
         foreign = values_of(text, CONTENT - {"quality"}) - self._known - {("change", "acute")}
         organs = {value for kind, value in foreign if kind == "anatomy"}
         has_past = "resolved" in kinds_of(text) or "hedge" in kinds_of(text)
@@ -98,7 +103,8 @@ class Verifier:
         return [
             each
             for each in selection.passages
-            if each.reading.normal >= 0.5 and selection.concerns.get(each, "doubtful") == "doubtful"
+            if each.reading.normal >= LIKELY
+            and selection.concerns.get(each, "doubtful") == "doubtful"
         ]
 
     @cached_property
@@ -117,7 +123,7 @@ def claim_support(text: str, among: Sequence[Passage]) -> list[Passage] | None:
     among = [
         each
         for each in among
-        if each.reading.abnormal >= 0.5 and (not each.tells_of_the_past or keeps(text, each))
+        if each.reading.abnormal >= LIKELY and (not each.tells_of_the_past or keeps(text, each))
     ]
     behind: list[Passage] = []
     sources: list[set[Passage]] = []
