@@ -13,7 +13,7 @@ from ....inference.backends.general.network import network_inputs, padded
 # Few shapes mean few kernels to compile on a CPU, and tensor cores want multiples of 8.
 _WIDTH_STEP = 8
 # What one more pass through the network costs a CPU, in tokens of padding.
-_TOKENS_A_PASS = 96
+_TOKENS_A_PASS = 128
 
 
 class Sequences(NamedTuple):

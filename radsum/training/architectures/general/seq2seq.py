@@ -11,6 +11,7 @@ from peft.utils import SAFETENSORS_WEIGHTS_NAME
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from transformers import GenerationConfig
+from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 from ....inference.backends.general.network import load_config, load_network
@@ -43,11 +44,7 @@ class GeneralSeq2Seq:
             self._add_adapter(network, settings)
         else:
             network = self._load_whole(torch.float32, settings.dropout)
-        for name, module in network.named_modules():
-            if isinstance(module, nn.Dropout):
-                network.set_submodule(name, PatternDropout(module.p))
-            elif hasattr(module, "relative_attention_num_buckets"):
-                module.dropout = 0.0  # T5 has one rate for hidden states and attention weights.
+        _use_quicker_modules(network)
         if settings.activation_checkpointing:
             network.activation_checkpointing_enable({"use_reentrant": True})
         self.module: nn.Module = GeneralModule(network, label_smoothing)
@@ -128,3 +125,13 @@ class GeneralSeq2Seq:
         config.dtype = self._dtype
         config.save_pretrained(folder)
         auto_tokenizer(self._start).save_pretrained(folder)
+
+
+def _use_quicker_modules(network: Any) -> None:
+    for name, module in network.named_modules():
+        if isinstance(module, nn.Dropout):
+            network.set_submodule(name, PatternDropout(module.p))
+        elif isinstance(module, NewGELUActivation):  # The same function, in one operator.
+            network.set_submodule(name, nn.GELU("tanh"))
+        elif hasattr(module, "relative_attention_num_buckets"):
+            module.dropout = 0.0  # T5 has one rate for hidden states and attention weights.
