@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..runtime import cores
 from .network import load_config, load_network
 
 _loaded: WeakValueDictionary[Path, "SharedNetwork"] = WeakValueDictionary()
@@ -36,6 +37,7 @@ class SharedNetwork:
 
     def __init__(self, folder: Path) -> None:
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        torch.set_num_threads(cores())
         config = load_config(folder)
         native = {torch.bfloat16: has_bfloat16(), torch.float16: self.device.type == "cuda"}
         dtype = config.dtype if native.get(config.dtype) else torch.float32

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, distributed, nn
 from torch.nn import functional
@@ -32,6 +33,8 @@ class GeneralModule(nn.Module):
         self.network = network
         self._label_smoothing = label_smoothing
         self._labelled = torch.zeros(0)
+        # LED would pad to its window by itself, with a call that only some of the ranks make.
+        self._encoder_step = int(np.max(getattr(network.config, "attention_window", _WIDTH_STEP)))
         # The vocabulary is wide, so only the positions that have a label reach the head.
         network.get_output_embeddings().register_forward_pre_hook(
             lambda _, inputs: inputs[0].flatten(0, 1).index_select(0, self._labelled)[None]
@@ -58,7 +61,7 @@ class GeneralModule(nn.Module):
         inputs = {"input_ids": decoded}
         if group[0].encoded:
             encoded = [each.encoded for each in group]
-            inputs = network_inputs(self.network, encoded, multiple=_WIDTH_STEP)
+            inputs = network_inputs(self.network, encoded, multiple=self._encoder_step)
             inputs["decoder_input_ids"] = decoded
         ends = [row * decoded.shape[1] + len(each.decoded) for row, each in enumerate(group)]
         spans = (range(end - len(each.labels), end) for end, each in zip(ends, group, strict=True))

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from torch import nn
 from transformers import (
     MODEL_FOR_CAUSAL_LM_MAPPING,
     MODEL_FOR_MASKED_LM_MAPPING,
     MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING,
 )
+from transformers.pytorch_utils import Conv1D
 
 from ....inference.backends.general.network import load_config, network_class
 from .prompts import prompt_for
@@ -35,9 +37,15 @@ def unsupported(folder: Path, lora_targets: Sequence[str] | None) -> str | None:
     prompt_for(folder, config)
     if lora_targets:
         with torch.device("meta"):
-            modules = network_class(config).from_config(config).named_modules()
-        names = [f".{name}" for name, _ in modules]
+            network = network_class(config).from_config(config, trust_remote_code=False)
+        # Serving scores a few rows of the head directly, so it would miss an adapter there.
+        names = [
+            f".{name}"
+            for name, module in network.named_modules()
+            if isinstance(module, nn.Linear | Conv1D)
+            and module is not network.get_output_embeddings()
+        ]
         for target in lora_targets:
             if not any(name.endswith(f".{target}") for name in names):
-                return f"has no module {target}, which lora_targets names."
+                return f"has no linear layer {target} below its head, which lora_targets names."
     return None
