@@ -19,7 +19,7 @@ _T5 = {"t5", "mt5", "umt5", "longt5", "switch_transformers"}
 # Beside BART, these were pretrained to fill in a mask token, as radsum's pretraining tasks do.
 _DENOISERS = {"bart", "mbart", "led", "pegasus", "pegasus_x", "bigbird_pegasus"}
 # The values that packed BART and its ONNX graphs are written for. The first is BART's default.
-_TUNED_LAYOUT = {
+_TUNED_LAYOUT: dict[str, list[object]] = {
     "bos_token_id": [0],
     "pad_token_id": [1],
     "eos_token_id": [2],

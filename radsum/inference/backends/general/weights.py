@@ -22,7 +22,7 @@ _loading = threading.Lock()
 def has_bfloat16() -> bool:
     """Without these instructions bf16 is emulated, and slower than fp32."""
     if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
@@ -55,7 +55,8 @@ class SharedNetwork:
             head = self._network.get_output_embeddings()
             with torch.inference_mode():
                 chosen = torch.tensor(tokens, device=self.device)
-                rows = [None if p is None else p[chosen].float() for p in (head.weight, head.bias)]
+                bias = None if head.bias is None else head.bias[chosen].float()
+                rows = head.weight[chosen].float(), bias
                 head.forward = partial(_some_logits, chosen, len(head.weight), *rows)
                 try:
                     yield self._network
@@ -78,7 +79,7 @@ class SharedNetwork:
 
 
 def _some_logits(
-    tokens: Tensor, width: int, weight: Any, bias: Tensor | None, hidden: Tensor
+    tokens: Tensor, width: int, weight: Tensor, bias: Tensor | None, hidden: Tensor
 ) -> Tensor:
     """As wide as the vocabulary, since a model may go on to scale them or to add a bias."""
     logits = functional.linear(hidden[:, -1:].float(), weight, bias)
