@@ -100,7 +100,7 @@ class WriterSettings(Seq2SeqSettings):
     epochs: PositiveFloat = 2
     batch_size: PositiveInt = 32
     least_lead: float = Field(
-        0.05, ge=-1, le=1, description="In ROUGE-L on held-out lines, over quoting the sentence."
+        0.01, ge=-1, le=1, description="In ROUGE-L on held-out lines, over quoting the sentence."
     )
 
 
