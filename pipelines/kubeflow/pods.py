@@ -9,6 +9,7 @@ from kubernetes.utils import parse_quantity
 from ...components.base import component
 from ...components.choose_hardware import choose_hardware
 from ...runs.cluster_settings import (
+    GPU_RESOURCE,
     KUBEFLOW_UI_VARIABLE,
     MLFLOW_UI_VARIABLE,
     WEBHOOK_EVENTS_VARIABLE,
@@ -20,7 +21,6 @@ from ...runs.cluster_settings import (
 from ...runs.settings import RunSettings
 from ...runs.trainjob import NAMESPACE_VARIABLE, TEMPLATE_VARIABLE
 
-_GPU = "nvidia.com/gpu"
 _SHARED_MEMORY = ("shared-memory", "/dev/shm")
 # Argo counts this from the first attempt's start. The default hour would end a long training.
 _RETRY_WINDOW = "2160h"
@@ -111,7 +111,7 @@ def _request(task: Any, cpu: Any, memory: Any, gpus: Any) -> None:
     task.set_cpu_request(cpu).set_cpu_limit(cpu)
     task.set_memory_request(memory).set_memory_limit(memory)
     if gpus:
-        task.set_accelerator_type(_GPU).set_accelerator_limit(gpus)
+        task.set_accelerator_type(GPU_RESOURCE).set_accelerator_limit(gpus)
 
 
 def _hardware(pod: Pod) -> dict[str, Any]:
@@ -155,7 +155,9 @@ def trainjob_template(cluster: ClusterSettings, settings: RunSettings) -> dict[s
         {"name": name, "valueFrom": {"secretKeyRef": secret.model_dump()}}
         for name, secret in pod.secrets.items()
     ]
-    limits = {"cpu": pod.cpu, "memory": pod.memory} | ({_GPU: str(pod.gpus)} if pod.gpus else {})
+    limits = {"cpu": pod.cpu, "memory": pod.memory} | (
+        {GPU_RESOURCE: str(pod.gpus)} if pod.gpus else {}
+    )
     job = {"name": _NODE, "template": {"spec": {"template": _node_template(cluster, pod)}}}
     return {
         "runtimeRef": {"name": cluster.trainer.runtime},

@@ -35,6 +35,7 @@ StepName = Literal[
 ]
 Announcement = Literal["failure", "verdict", "acceptance"]
 
+GPU_RESOURCE = "nvidia.com/gpu"
 # The section of the settings that each step trains with.
 TRAINED_BY: dict[TrainingStep, str] = {
     "pretrain": "pretrain",

@@ -1,16 +1,19 @@
 """Runs a training on several pods as a Kubeflow Trainer job, from the step's own pod."""
 
 import json
+import math
 import os
 import re
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from ..errors import RadsumError
 from ..progress import say
 from ..training.node import OUTPUT, fetch, send_spec
-from ..training.spec import FAILURE_FILE, METRICS_FILE, RESULT_FILE, Fitted, TrainSpec
+from ..training.spec import FAILURE_FILE, METRICS_FILE, RESULT_FILE, TRAIN_FILE, Fitted, TrainSpec
+from .cluster_settings import GPU_RESOURCE
 from .run import Step
 
 TEMPLATE_VARIABLE = "RADSUM_TRAINJOB"
@@ -97,6 +100,8 @@ def run_trainjob(
 
     config.load_incluster_config()
     workspace, prefix = step.workspace, f"checkpoints/{step.identity}/job/"
+    template = json.loads(os.environ[TEMPLATE_VARIABLE])
+    nodes = _nodes_worth(spec, step.scratch, template, nodes)
     trainjob = TrainJob(f"radsum-pretrain-{step.identity[:12]}", os.environ[NAMESPACE_VARIABLE])
 
     def forget_files() -> None:
@@ -107,8 +112,8 @@ def run_trainjob(
         trainjob.clear()
         forget_files()
         send_spec(workspace, prefix, spec, step.scratch)
-        trainjob.create(json.loads(os.environ[TEMPLATE_VARIABLE]), nodes, prefix)
-    say(f"Training on {nodes} nodes as the TrainJob {trainjob.name}")
+        trainjob.create(template, nodes, prefix)
+    say(f"Training on {nodes} node(s) as the TrainJob {trainjob.name}")
     try:
         state = _follow(trainjob, step, prefix + OUTPUT + METRICS_FILE, record)
     except KeyboardInterrupt:
@@ -123,6 +128,19 @@ def run_trainjob(
     trainjob.delete()
     forget_files()
     return Fitted.model_validate_json((step.scratch / RESULT_FILE).read_text())
+
+
+def _nodes_worth(spec: TrainSpec, folder: Path, template: Mapping[str, Any], nodes: int) -> int:
+    """No more nodes than the training can keep busy, unless `processes` is set."""
+    from ..training.batching import devices_worth, training_size
+    from ..training.rows import Rows
+
+    settings = spec.objective.settings
+    gpus = int(template["trainer"]["resourcesPerNode"]["limits"].get(GPU_RESOURCE, 0))
+    if settings.processes or not gpus:
+        return nodes
+    size = training_size(spec, Rows(folder / TRAIN_FILE))
+    return math.ceil(devices_worth(settings, size, nodes * gpus) / gpus)
 
 
 def _follow(

@@ -153,6 +153,11 @@ def test_a_training_that_could_not_start_is_refused(cluster, sets, message):
     assert message in cluster("compile", "config.yaml", "-o", "out.yaml", *options, code=2).stderr
 
 
+def test_the_default_batch_size_suits_any_number_of_gpus(compiled):
+    spec = compiled("--set=pretrain.nodes=4", "--set=cluster.steps.pretrain.gpus=8")
+    assert json.loads(spec.env("pretrain")["RADSUM_TRAINJOB"])["trainer"]["numProcPerNode"] == 8
+
+
 def test_a_cluster_saves_checkpoints_often_unless_told_otherwise(compiled):
     root = compiled("--set=pretrain.checkpoint_minutes=10").pipeline["root"]
     settings = json.loads(root["inputDefinitions"]["parameters"]["settings"]["defaultValue"])

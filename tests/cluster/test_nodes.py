@@ -21,6 +21,7 @@ from torch.testing import assert_close
 
 from radsum.errors import RadsumError
 from radsum.pipelines.kubeflow.compile import compile_pipeline
+from radsum.pipelines.kubeflow.pods import trainjob_template
 from radsum.runs.cluster_settings import ClusterSettings
 from radsum.runs.fitting import TrainingData, fit
 from radsum.runs.settings import RunSettings
@@ -109,7 +110,7 @@ def kubernetes(tmp_path, monkeypatch):
 def attempt(kubernetes, start, tmp_path_factory, monkeypatch):
     """One attempt at the step, on an empty disk."""
 
-    def run(identity, *, alone=False, record=lambda values, step: None):
+    def run(identity, *, alone=False, settings=PRETRAIN, record=lambda values, step: None):
         monkeypatch.setenv("RADSUM_TRAINJOB", kubernetes.template)
         if alone:
             monkeypatch.delenv("RADSUM_TRAINJOB")
@@ -120,7 +121,7 @@ def attempt(kubernetes, start, tmp_path_factory, monkeypatch):
             log_metrics=lambda values: None,
         )
         rows = [list(pair) for pair in PAIRS]
-        data = TrainingData(Denoise(settings=PRETRAIN), rows[:-8], rows[-8:])
+        data = TrainingData(Denoise(settings=settings), rows[:-8], rows[-8:])
         return fit(step, data, start, 0, record), load_file(
             step.scratch / "model/model.safetensors"
         )
@@ -160,6 +161,18 @@ def test_a_failed_job_gives_its_cause_and_is_replaced_by_the_next_attempt(kubern
     for number in (1, 2):
         with pytest.raises(RadsumError, match=rf"radsum-pretrain-a failed\. Cause {number}\.$"):
             attempt("a")
+
+
+def test_a_job_too_small_for_its_gpus_starts_one_node(kubernetes, attempt):
+    settings = PRETRAIN.model_copy(update={"nodes": 4, "processes": None, "batch_size": None})
+    cluster = ClusterSettings(image="radsum:1", training={"gpus": 8})
+    template = trainjob_template(cluster, RunSettings(data={}, pretrain=settings))
+    started = []
+    kubernetes.template = json.dumps(template)
+    kubernetes.on_create, kubernetes.state = started.append, lambda: ["Failed"]
+    with pytest.raises(RadsumError, match="failed"):
+        attempt("a", settings=settings)
+    assert [(job.num_nodes, job.num_proc_per_node) for job in started] == [(1, 8)]
 
 
 def test_a_step_that_is_stopped_frees_its_nodes(kubernetes, attempt):
