@@ -131,7 +131,7 @@ def attempt(kubernetes, start, tmp_path_factory, monkeypatch):
 
 def test_two_nodes_resume_a_checkpoint_and_learn_what_one_process_does(kubernetes, attempt):
     def evict(values, step):
-        if step == 6:
+        if step == 5:  # The request is seen at the end of the next step.
             signal.raise_signal(signal.SIGTERM)
 
     expected, expected_weights = attempt("whole", alone=True)
