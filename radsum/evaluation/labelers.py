@@ -2,13 +2,20 @@
 
 from pathlib import Path
 
+from pydantic import Field
+
 from ..inference.clinical.observations import Labeler
 from ..schema import Frozen
 
 
 class LabelerSettings(Frozen):
-    chexbert: str | None = None  # The path of chexbert.pth. Without it, the rules label.
-    chexbert_base: str = "google-bert/bert-base-uncased"  # Its tokenizer and configuration.
+    chexbert: str | None = Field(
+        None, description="The path of your chexbert.pth. Without it, built-in rules label."
+    )
+    chexbert_base: str = Field(
+        "google-bert/bert-base-uncased",
+        description="The model that gives CheXbert its tokenizer and configuration.",
+    )
 
 
 def load_labeler(settings: LabelerSettings) -> Labeler:

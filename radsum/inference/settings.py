@@ -9,14 +9,29 @@ from .backends.settings import DecodingSettings
 
 
 class EnsembleSettings(Frozen):
-    decoding: DecodingSettings = DecodingSettings()
-    reranker: Literal["expectation", "far", "beam"] = "expectation"
-    check: bool = True
+    decoding: DecodingSettings = Field(
+        DecodingSettings(), description="The summarizers' beam search."
+    )
+    reranker: Literal["expectation", "far", "beam"] = Field(
+        "expectation", description="How the best candidate impression is chosen."
+    )
+    check: bool = Field(
+        True, description="Verify each draft against its findings. Turn off only for experiments."
+    )
     stock_threshold: float | None = Field(
-        0.5, gt=0, description="The expected ROUGE at which a stock impression needs no beams."
+        0.5,
+        gt=0,
+        description="The expected ROUGE at which a stock impression is used without decoding.",
     )
     findings_threshold: PositiveInt | None = Field(
-        2, description="The count of chosen findings at which their own lines need no beams."
+        2, description="With this many chosen findings, their own lines are used without decoding."
     )
-    list_numbers: Literal["keep", "remove"] = "keep"
-    route_threshold: float = Field(0.7, gt=0, le=1)
+    list_numbers: Literal["keep", "remove"] = Field(
+        "keep", description="What to do with the numbers of a numbered impression."
+    )
+    route_threshold: float = Field(
+        0.7,
+        gt=0,
+        le=1,
+        description="Below this confidence of the router, a report's source is unknown.",
+    )

@@ -111,8 +111,10 @@ Folder = Annotated[str, _written_as(r"/.+", "a mount's path starts with /")]
 class SecretKey(Frozen):
     """One key of a Kubernetes Secret in the pipeline's namespace."""
 
-    name: Name
-    key: Annotated[str, _written_as(r"[\w.-]+", "use letters, digits, '-', '_' and '.'")]
+    name: Name = Field(description="The name of the Kubernetes Secret.")
+    key: Annotated[str, _written_as(r"[\w.-]+", "use letters, digits, '-', '_' and '.'")] = Field(
+        description="The key within that Secret."
+    )
 
 
 class Toleration(Frozen):
@@ -129,19 +131,33 @@ class Toleration(Frozen):
 
 
 class Pod(Frozen):
-    cpu: Cpu = "1"
-    memory: Size = "4Gi"
-    gpus: int = Field(0, ge=0)
-    shared_memory: Size | None = None
-    retries: int = Field(2, ge=0)
-    node_selector: dict[str, Text] = Field(default_factory=dict)
-    tolerations: tuple[Toleration, ...] = ()
-    annotations: dict[str, Text] = Field(default_factory=dict)
-    env: Annotated[dict[Variable, Text], AfterValidator(_holds_no_secret)] = Field(
-        default_factory=dict
+    cpu: Cpu = Field("1", description="CPU cores. Left unset, it depends on the step.")
+    memory: Size = Field("4Gi", description="Memory. Left unset, it depends on the step.")
+    gpus: int = Field(0, ge=0, description="The number of GPUs.")
+    shared_memory: Size | None = Field(
+        None, description="The size of /dev/shm. Left unset, it depends on the step."
     )
-    secrets: dict[Variable, SecretKey] = Field(default_factory=dict)
-    volumes: dict[Folder, Name] = Field(default_factory=dict)  # Path -> PersistentVolumeClaim.
+    retries: int = Field(2, ge=0, description="How often a failed step is tried again.")
+    node_selector: dict[str, Text] = Field(
+        default_factory=dict, description="Labels that the pod's node must have."
+    )
+    tolerations: tuple[Toleration, ...] = Field(
+        (), description="The node taints that the pod tolerates."
+    )
+    annotations: dict[str, Text] = Field(
+        default_factory=dict, description="Annotations for the pod."
+    )
+    env: Annotated[dict[Variable, Text], AfterValidator(_holds_no_secret)] = Field(
+        default_factory=dict, description="Environment variables, without secrets."
+    )
+    secrets: dict[Variable, SecretKey] = Field(
+        default_factory=dict,
+        description="Environment variables that are read from Kubernetes Secrets.",
+    )
+    volumes: dict[Folder, Name] = Field(
+        default_factory=dict,
+        description="PersistentVolumeClaims, by the path at which each is mounted.",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -163,15 +179,19 @@ class Pod(Frozen):
 
 
 class Webhook(Frozen):
-    secret: SecretKey  # Holds the address, which is itself a credential for chat services.
-    events: tuple[Announcement, ...] = get_args(Announcement)
+    secret: SecretKey = Field(description="The Secret that holds the webhook's address.")
+    events: tuple[Announcement, ...] = Field(
+        get_args(Announcement), description="The events to announce."
+    )
 
 
 class Trainer(Frozen):
     """For `pretrain.nodes` above 1."""
 
-    runtime: Name = "torch-distributed"
-    service_account: Name | None = None  # By default the run's.
+    runtime: Name = Field("torch-distributed", description="The Kubeflow Trainer runtime to use.")
+    service_account: Name | None = Field(
+        None, description="The account of its pods. By default the run's."
+    )
 
 
 _LIGHT_STEPS = ("start", "retraining_due", "list_sources", "register", "finish")
@@ -192,22 +212,45 @@ def _usable_gpus(step: StepName, gpus: int) -> int:
 
 
 class ClusterSettings(Frozen):
-    endpoint: Url | None = None
-    namespace: Name | None = None
-    token_file: str | None = None
-    ca_file: str | None = None
-    kubeflow_ui: Url | None = None  # For links. By default the endpoint.
-    mlflow_ui: Url | None = None  # For links. By default MLFLOW_TRACKING_URI.
-    name: Label = "radsum"  # Of the pipeline, the experiment and the schedule.
-    service_account: Name | None = None
-    image: Image | None = None
-    gpu_image: Image | None = None  # For steps with GPUs. By default `image`.
-    image_pull_secrets: tuple[Name, ...] = ()
-    webhook: Webhook | None = None
-    trainer: Trainer = Trainer()
-    defaults: Pod = Pod()
-    training: Pod = Pod()
-    steps: dict[StepName, Pod] = Field(default_factory=dict)
+    endpoint: Url | None = Field(None, description="The address of the Kubeflow Pipelines API.")
+    namespace: Name | None = Field(None, description="The namespace in which runs are made.")
+    token_file: str | None = Field(None, description="A file with the bearer token for the API.")
+    ca_file: str | None = Field(
+        None, description="A file with the certificates by which the API is verified."
+    )
+    kubeflow_ui: Url | None = Field(
+        None, description="The address of Kubeflow's UI, for links. By default the endpoint."
+    )
+    mlflow_ui: Url | None = Field(
+        None, description="The address of MLflow's UI, for links. By default MLFLOW_TRACKING_URI."
+    )
+    name: Label = Field(
+        "radsum", description="The name of the pipeline, the experiment and the schedule."
+    )
+    service_account: Name | None = Field(
+        None, description="The Kubernetes account under which the steps run."
+    )
+    image: Image | None = Field(None, description="The image of the steps.")
+    gpu_image: Image | None = Field(
+        None, description="The image of the steps that have GPUs. By default `image`."
+    )
+    image_pull_secrets: tuple[Name, ...] = Field(
+        (), description="The Secrets with which the images are pulled."
+    )
+    webhook: Webhook | None = Field(
+        None, description="A webhook that is told how runs end. By default there is none."
+    )
+    trainer: Trainer = Field(
+        Trainer(), description="The TrainJob that is used when pretrain.nodes is above 1."
+    )
+    defaults: Pod = Field(Pod(), description="What every step's pod gets.")
+    training: Pod = Field(
+        Pod(), description="What the training steps' pods get, over the defaults."
+    )
+    steps: dict[StepName, Pod] = Field(
+        default_factory=dict,
+        description="What single steps' pods get, by step, over both of those.",
+    )
 
     @field_validator("steps")
     @classmethod

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from ..errors import InputError
@@ -84,7 +84,10 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
 class Config(RunSettings):
     """All that a config file may hold. It need not name any reports."""
 
-    cluster: ClusterSettings = ClusterSettings()
+    cluster: ClusterSettings = Field(
+        ClusterSettings(),
+        description="Running on Kubeflow. Only `radsum cluster` reads this section.",
+    )
 
     def for_run(self) -> RunSettings:
         if not self.data.sources:

@@ -53,7 +53,8 @@ def every_setting(
         section = next(filter(_is_model, _alternatives(field.annotation)), None)
         description = _description(model, name)
         if isinstance(defaults, DeferredDefaults) and name in defaults.deferred():
-            default, description = None, f"{description} With null, it suits the base model."
+            default = None
+            description = description and f"{description} With null, it suits the base model."
         key = prefix + name
         yield Setting(key, description, field.annotation, default, bool(section), not defaults)
         if section:
@@ -87,6 +88,7 @@ def _comment(setting: Setting) -> str:
     if choices := [
         each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind)
     ]:
+        choices += [True, False] if bool in kinds else []
         sentences.append(f"Choices: {', '.join(map(_flow, choices))}.")
     for item in filter(_is_model, (each for kind in kinds for each in get_args(kind))):
         sentences.append(f"Each has the keys {', '.join(item.model_fields)}.")

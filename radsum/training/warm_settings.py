@@ -7,7 +7,15 @@ from ..schema import Frozen
 
 class WarmStartSettings(Frozen):
     enabled: bool = Field(True, description="Start from the champion's parts where that is safe.")
-    replay: NonNegativeFloat = Field(1, description="Earlier reports read for each new one.")
-    epoch_share: float = Field(0.67, gt=0, le=1, description="Of the part's own epochs.")
-    rate_share: float = Field(0.3, gt=0, le=1, description="Of the part's own learning rate.")
-    most_in_a_row: PositiveInt = Field(12, description="After that many, a part is trained afresh.")
+    replay: NonNegativeFloat = Field(
+        1, description="Earlier reports to read again for each new one."
+    )
+    epoch_share: float = Field(
+        0.67, gt=0, le=1, description="The share of a part's epochs that a warm start trains for."
+    )
+    rate_share: float = Field(
+        0.3, gt=0, le=1, description="The share of a part's learning rate that a warm start uses."
+    )
+    most_in_a_row: PositiveInt = Field(
+        12, description="After this many warm starts, a part is trained afresh."
+    )

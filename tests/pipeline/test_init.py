@@ -50,3 +50,8 @@ def test_a_bad_source_name_is_refused():
     result = CliRunner().invoke(init, ["--source", "a b=reports.csv"])
     assert "a source's name" in str(result.exception)
     assert not result.stdout
+
+
+def test_every_setting_has_a_description():
+    lacking = [each.key for each in every_setting() if not each.description]
+    assert lacking == []

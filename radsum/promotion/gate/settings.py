@@ -12,10 +12,14 @@ from ...schema import Frozen
 class Margins(Frozen):
     """The largest loss to accept on each score, when it is judged on 100 cases."""
 
-    rouge: float = Field(default=0.07, ge=0, le=1)
-    factual_f1: float = Field(default=0.10, ge=0, le=1)
-    omitted: float = Field(default=0.12, ge=0, le=1)
-    unsupported: float = Field(default=0.10, ge=0, le=1)
+    rouge: float = Field(default=0.07, ge=0, le=1, description="The margin for ROUGE.")
+    factual_f1: float = Field(
+        default=0.10, ge=0, le=1, description="The margin for the factual F1 score."
+    )
+    omitted: float = Field(default=0.12, ge=0, le=1, description="The margin for omitted findings.")
+    unsupported: float = Field(
+        default=0.10, ge=0, le=1, description="The margin for unsupported findings."
+    )
 
 
 class PromotionSettings(Frozen):
@@ -24,31 +28,38 @@ class PromotionSettings(Frozen):
         description="With manual, a person promotes what passes. With second_person, from then on "
         "it must be someone who did not start the run.",
     )
-    margins: Margins = Margins()
-    least_margin: float = Field(
-        default=0.01,
-        ge=0,
-        le=1,
-        description="Margins narrow with the root of the count, down to this.",
+    margins: Margins = Field(
+        Margins(), description="The largest loss to accept on each score, when judged on 100 cases."
     )
-    confidence: float = Field(default=0.95, gt=0.5, lt=1, description="Of each one-sided bound.")
+    least_margin: float = Field(
+        default=0.01, ge=0, le=1, description="Margins narrow as the test set grows, down to this."
+    )
+    confidence: float = Field(
+        default=0.95, gt=0.5, lt=1, description="The confidence level of each one-sided bound."
+    )
     harm_confidence: float = Field(
         default=0.999,
         gt=0.5,
         lt=1,
-        description="That a loss is no chance. It is high because dozens of checks are made.",
+        description="The confidence at which a loss counts as real; high, as checks are many.",
     )
-    resamples: int = Field(default=2000, ge=100, le=100_000)
-    min_reports: int = Field(default=30, ge=1, description="Fewer test reports in all is no pass.")
+    resamples: int = Field(
+        default=2000, ge=100, le=100_000, description="Bootstrap resamples for the gate's bounds."
+    )
+    min_reports: int = Field(
+        default=30, ge=1, description="A candidate with fewer test reports in all does not pass."
+    )
     min_source_reports: int = Field(
-        default=10, ge=1, description="Smaller groups are not judged alone."
+        default=10, ge=1, description="A group with fewer test reports is not judged alone."
     )
     min_fresh_reports: int = Field(
         default=10,
         ge=0,
-        description="Once reports are drafted, with fewer only a person can promote.",
+        description="With fewer test reports since drafting began, only a person can promote.",
     )
-    min_conditions: int = Field(default=20, ge=1, description="Rarer conditions are pooled.")
+    min_conditions: int = Field(
+        default=20, ge=1, description="Conditions with fewer cases are judged together."
+    )
     baseline_lead: float = Field(
         default=0.0,
         ge=-1,
@@ -56,8 +67,14 @@ class PromotionSettings(Frozen):
         description="The least ROUGE-L lead on the constant baseline.",
     )
     max_length_ratio: float = Field(
-        default=2.25, gt=0, description="The drafts' words over the references'."
+        default=2.25,
+        gt=0,
+        description="The most words in the drafts, for each word in the references.",
     )
     cases: str | None = Field(default=None, description="Your own safety cases, as JSON Lines.")
-    bundled_cases: Literal["all", "chest", "none"] = "all"
-    data_checks: DataChecks = DataChecks()
+    bundled_cases: Literal["all", "chest", "none"] = Field(
+        "all", description="Which of the bundled safety cases a candidate must pass."
+    )
+    data_checks: DataChecks = Field(
+        DataChecks(), description="Checks across reports, which stop a run before it trains."
+    )
