@@ -45,7 +45,7 @@ def test_a_good_model_is_promoted_a_bad_one_refused_and_reruns_do_nothing(
     done = team.work_done()
     assert done[0] == 52 + 1
     with monkeypatch.context() as patch:
-        patch.setattr(Gate, "judge", None)  # An unchanged champion is not judged.
+        patch.setattr(Gate, "judge", lambda *_: pytest.fail("An unchanged champion was judged."))
         assert team.submit(good).decision == "unchanged"
     assert team.work_done() == done
 
