@@ -24,6 +24,8 @@ _BIRTH_DATE = re.compile(
 _E_MAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[a-z][\w-]{1,62})+", re.IGNORECASE)
 # A prefilter for _NUMBERS. A pattern that begins with one character class is much faster.
 _MAY_BE_NUMBER = re.compile(r"\d\d(?:\d\d|[-. ()]{1,2}\d\d)")
+_IN_EVERY_NUMBER = re.compile(r"[+\d]\d(?:(?<=\+\d)|\d)")  # Three digits, or a plus and a digit.
+_LONGEST_LABEL = 40  # What a match may have before that.
 
 
 def mask_identifiers(text: str) -> str:
@@ -35,7 +37,10 @@ def mask_identifiers(text: str) -> str:
     lower = text.lower()
     if "dob" in lower or "birth" in lower or "d.o.b" in lower:
         text = _BIRTH_DATE.sub(_masked, text)
-    return _NUMBERS.sub(_masked, text) if _MAY_BE_NUMBER.search(text) else text
+    if not (_MAY_BE_NUMBER.search(text) and (first := _IN_EVERY_NUMBER.search(text))):
+        return text
+    start = text.rfind(" ", 0, max(first.start() - _LONGEST_LABEL, 0)) + 1
+    return text[:start] + _NUMBERS.sub(_masked, text[start:])
 
 
 def _masked(match: re.Match[str]) -> str:
