@@ -22,8 +22,8 @@ pytest: $(VENV)/.dev
 infra-tools:
 	micromamba create --yes --quiet --prefix $(abspath $(TOOLS)) --file infra/tools.yaml
 
-# Builds the CPU image and runs the compiled pipeline in it. Needs root, buildah, debootstrap,
-# PostgreSQL and SeaweedFS.
+# Runs the compiled pipeline in the CPU image, and serves from the serving image. Needs root,
+# buildah, debootstrap, PostgreSQL and SeaweedFS.
 image-check: $(VENV)/.dev
 	$(BIN)/python -m pytest tests/cluster/check_image.py $(ARGS)
 

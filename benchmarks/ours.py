@@ -47,9 +47,9 @@ def _train(objective: Any, base: str, rows: Sequence[object]) -> tuple[float, in
         folder = Path(scratch)
         write_rows(folder / TRAIN_FILE, rows)
         write_rows(folder / VALIDATION_FILE, [])
-        job = TrainSpec(objective=objective, start=find_base_model(base).folder, seed=0)
-        fitted = Training(job, folder, lambda values, step: None, distributed=False).run()
-    seconds = fitted.steps * objective.settings.batch_size / fitted.examples_per_second
+        spec = TrainSpec(objective=objective, start=find_base_model(base).folder, seed=0)
+        fitted = Training(spec, folder, lambda values, step: None, distributed=False).run()
+    seconds = fitted.steps * fitted.batch_size / fitted.examples_per_second
     return seconds, tokens, operations
 
 

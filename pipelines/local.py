@@ -103,8 +103,8 @@ def _follow(runner: subprocess.Popen[bytes], folder: Path) -> tuple[str, ...]:
         check_writable(folder)  # On a full disk a step can't even say why it stopped.
     if running:
         raise RadsumError(
-            f"The step {running} was killed or crashed. If memory ran out, lower its batch_size "
-            f"or raise its accumulation. The log is {folder / _LOG_FILE}."
+            f"The step {running} was killed or crashed. If memory ran out, lower its "
+            f"microbatch_tokens. The log is {folder / _LOG_FILE}."
         )
     if runner.returncode:
         raise RadsumError(f"The pipeline failed between steps. The log is {folder / _LOG_FILE}.")

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# On a GPU, transformers would download kernels from its hub and run them.
+os.environ.setdefault("USE_HUB_KERNELS", "NO")
 # By default torch's idle threads spin for milliseconds, on cores that other programs need.
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 

@@ -52,6 +52,8 @@ def fit(
         {
             **{f"start_{figure}": value for figure, value in fitted.before.items()},
             **{f"kept_{figure}": value for figure, value in fitted.after.items()},
+            "batch_size": fitted.batch_size,
+            "learning_rate": fitted.learning_rate,
             "examples_per_second": fitted.examples_per_second,
         }
     )

@@ -10,8 +10,5 @@ from .settings import RunSettings
 def check_run(settings: RunSettings) -> None:
     check_paths(settings.data)
     team_examples(settings.reader.examples)
-    router = [settings.router] if len(settings.data.sources) > 1 else []
-    check_base_models(
-        settings.summarizer, settings.reader, settings.writer, settings.predictor, *router
-    )
+    check_base_models(*settings.with_base_models())
     check_scoring(settings.evaluation)

@@ -15,16 +15,24 @@ PRESETS: dict[str, dict[str, Any]] = {
         "summarizer": {
             "base_model": "allenai/biomed_roberta_base",
             "learning_rate": 5e-5,
+            "batch_size": 16,
             "input_tokens": 128,
             "output_tokens": 40,
         },
         "predictor": {
             "base_model": _BERT,
             "learning_rate": 2e-5,
+            "batch_size": 16,
             "input_tokens": 128,
             "rare_weight": 0,
         },
-        "router": {"base_model": _BERT, "learning_rate": 2e-5, "input_tokens": 512, "epochs": 3},
+        "router": {
+            "base_model": _BERT,
+            "learning_rate": 2e-5,
+            "batch_size": 16,
+            "input_tokens": 512,
+            "epochs": 3,
+        },
         "ensemble": {
             "reranker": "far",
             "list_numbers": "remove",

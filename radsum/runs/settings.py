@@ -10,10 +10,12 @@ from ..promotion.gate.settings import PromotionSettings
 from ..schema import Frozen
 from ..training.search_settings import SearchSettings
 from ..training.settings import (
+    ClassifierSettings,
     PredictorSettings,
     PretrainSettings,
     ReaderSettings,
     RouterSettings,
+    Seq2SeqSettings,
     SummarizerSettings,
     WriterSettings,
 )
@@ -65,3 +67,8 @@ class RunSettings(Frozen):
     promotion: PromotionSettings = Field(
         PromotionSettings(), description="The gate that a candidate must pass, and who approves it."
     )
+
+    def with_base_models(self) -> list[Seq2SeqSettings | ClassifierSettings]:
+        """The sections whose base model this run needs."""
+        router = [self.router] if len(self.data.sources) > 1 else []
+        return [self.summarizer, self.reader, self.writer, self.predictor, *router]

@@ -21,13 +21,14 @@ _TABLES = ("embed", "shared", "wte", "wpe", "lm_head")
 
 
 def training_seconds(objective: Objective, rows: Iterable[object]) -> float:
+    """On one device."""
     settings = objective.settings
     folder = find_base_model(settings.base_model, settings.revision).folder
     tokens = sum(map(_characters, rows)) / _CHARACTERS_A_TOKEN * settings.epochs
     # A token passes through one half of an encoder-decoder.
     halves = not isinstance(objective, Classify) and any("encoder" in n for n in _sizes(folder))
     weights = sum(_sizes(folder).values()) / (2 if halves else 1)
-    rate = _peak_rate(settings.precision) * max(1, torch.cuda.device_count()) * _SHARE_OF_PEAK
+    rate = _peak_rate(settings.precision) * _SHARE_OF_PEAK
     return _STARTUP_SECONDS + _OPERATIONS_A_WEIGHT * weights * tokens / rate
 
 

@@ -129,11 +129,7 @@ def _check_mlflow(pod: Pod) -> str:
 
 
 def _base_models(config: Config) -> list[tuple[str, str | None]]:
-    router = [config.router] if len(config.data.sources) > 1 else []
-    named = [
-        (each.base_model, each.revision)
-        for each in (config.summarizer, config.reader, config.writer, config.predictor, *router)
-    ]
+    named = [(each.base_model, each.revision) for each in config.with_base_models()]
     bertscore = config.evaluation.bertscore
     return list(dict.fromkeys([*named, *[(bertscore.encoder, None)] * bertscore.enabled]))
 

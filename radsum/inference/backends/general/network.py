@@ -24,7 +24,13 @@ def network_class(config: Any) -> Any:
 
 def load_network(folder: Path, config: Any, dtype: torch.dtype, **options: object) -> Any:
     return network_class(config).from_pretrained(
-        folder, config=config, dtype=dtype, use_safetensors=True, trust_remote_code=False, **options
+        folder,
+        config=config,
+        dtype=dtype,
+        use_safetensors=True,
+        trust_remote_code=False,
+        use_kernels=False,
+        **options,
     )
 
 
