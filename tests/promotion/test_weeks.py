@@ -4,12 +4,13 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from registry_kit import FULL_SIZE, radsum
+from registry_kit import FULL_SIZE, assert_champion_is, home_with, radsum
 from scripted import load_in_this_process
 from weekly import Hospital
 
 from radsum.data.sample.reports import sample_reports
 from radsum.errors import InputError
+from radsum.registry import models
 from radsum.registry.ledger import Ledger, current_state
 from radsum.registry.store import Store
 
@@ -25,19 +26,16 @@ def failures(outcome):
 
 @pytest.fixture(scope="module")
 def established(tmp_path_factory, tiny_config, empty_database):
-    """Version 1 served one source, and the champion, version 2, is from when another joined."""
+    """Version 1 served one source, and the champion, version 2, has another source and seed."""
     folder = tmp_path_factory.mktemp("established")
-    (folder / "home").mkdir()
-    shutil.copy(empty_database, folder / "home")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RADSUM_HOME", str(folder / "home"))
+    with home_with(empty_database, folder), pytest.MonkeyPatch.context() as patch:
         load_in_this_process(patch)
         hospital = Hospital(folder, tiny_config)
         hospital.export("structured", 1, 300)
         assert failures(hospital.retrain("structured")) == {}
         for week in (1, 2):
             hospital.export("narrative", week, 150)
-        assert failures(hospital.retrain(*BOTH)) == {}
+        assert failures(hospital.retrain(*BOTH, seed=1)) == {}
     return folder
 
 
@@ -47,6 +45,22 @@ def hospital(established, tmp_path, tiny_config, monkeypatch):
     monkeypatch.setenv("RADSUM_HOME", str(folder / "home"))
     load_in_this_process(monkeypatch)
     return Hospital(folder, tiny_config)
+
+
+def test_another_seed_passes_and_training_on_the_test_reports_does_not(hospital):
+    store = Store.open()
+    first, second = (models.resolve(store, number) for number in (1, 2))
+    assert Ledger.read(store).last_verdict(second).verdict.baseline == first
+    digests = [{part.digest for part in models.parts_of(store, each)} for each in (first, second)]
+    assert digests[0].isdisjoint(digests[1])
+
+    leaked = hospital.retrain("structured", summarizer__epochs=1, summarizer__fit_on="all")
+    check, tests = leaked.verdict.failures[0], models.dataset_of(store, first).sources["structured"]
+    assert (check.name, check.numbers["trained_on"]) == (
+        "not trained on test reports",
+        tests.test.count,
+    )
+    assert_champion_is(store, second)
 
 
 def test_a_source_that_is_left_out_is_judged_until_it_is_retired(hospital, capfd):
@@ -104,7 +118,7 @@ def test_a_spoiled_week_stops_the_run(hospital, week, cause):
 
 
 def test_an_untrained_summarizer_is_refused_for_its_own_output(hospital):
-    untrained = failures(hospital.retrain(*BOTH, summarizer__further_epochs=0.02))
+    untrained = failures(hospital.retrain(*BOTH, seed=1, summarizer__further_epochs=0.02))
     for rival in ("constant baseline", "nearest baseline", "champion's"):
         name = f"radsum-summarizer-narrative: its own ROUGE-L, against the {rival}"
         assert "Train it for longer" in untrained[name]

@@ -1,18 +1,14 @@
-"""Tiny models that really learn the sample, judged by the gate with its default settings."""
+"""What tiny models keep of their reports, and when they train again."""
 
 import zipfile
-from collections import Counter
 from dataclasses import replace
 
-from registry_kit import FULL_SIZE, assert_champion_is
 from scripted import load_in_this_process
 from sites import TINY_CASES, write_reports
 
 from radsum import api
 from radsum.data.sample.reports import sample_reports
 from radsum.inference.clinical.labeler import RuleLabeler
-from radsum.inference.split import split_findings
-from radsum.registry import models
 from radsum.report import Report
 from radsum.runs.run import finish_run, start_run
 from radsum.runs.settings import RunSettings
@@ -40,36 +36,6 @@ def retrain(config):
     outcome = promote(run, dataset, register(run, candidate, evaluation), evaluation)
     finish_run(run, None)
     return outcome
-
-
-def house_examples(path):
-    """A tiny reader wavers on the sample's odd normal wordings, until a team teaches it them."""
-    reports = [r for r in sample_reports("narrative", 200) if r.impression.startswith("No active")]
-    counts = Counter(each.text for r in reports for each in split_findings(r.findings))
-    rows = "".join(f"{text}\tnormal\n" for text, count in counts.items() if count >= 15)
-    path.write_text(f"sentence\tlabel\n{rows}")
-    return str(path)
-
-
-def test_another_seed_passes_and_training_on_the_test_reports_does_not(
-    store_for_long_test, tiny_config, tmp_path, monkeypatch
-):
-    store = store_for_long_test
-    load_in_this_process(monkeypatch)
-    reports = write_reports(tmp_path / "reports.jsonl", sample_reports("narrative", 600))
-    config = tiny_config | {"data": {"sources": {"main": str(reports)}, "test_share": 0.2}}
-    config["reader"] = config["reader"] | {"examples": house_examples(tmp_path / "examples.tsv")}
-    summarizer = config["summarizer"] | {"epochs": 30 if FULL_SIZE else 12}
-    first, second = (retrain(config | {"summarizer": summarizer, "seed": seed}) for seed in (0, 1))
-    assert (first.decision, second.verdict.failures) == ("promoted", [])
-    assert second.verdict.baseline == first.candidate
-    parts = [models.parts_of(store, each.candidate) for each in (first, second)]
-    assert len({part.digest for both in parts for part in both}) == 8
-
-    leaked = retrain(config | {"summarizer": summarizer | {"epochs": 1, "fit_on": "all"}})
-    check = leaked.verdict.failures[0]
-    assert (check.name, check.numbers["trained_on"]) == ("not trained on test reports", 130)
-    assert_champion_is(store, second.candidate)
 
 
 def test_no_name_reaches_mlflow_or_another_patients_candidates(
