@@ -145,7 +145,10 @@ def summarize_by_generate(work: Workload) -> Timing:
     model.to(compute_type(work.precision))
     texts = [f" {text(report)}" for report in reports(work.test)]
     generate(model, tokenizer, texts[:2], **SEARCH)
-    return Timing(len(texts), timed(lambda: generate(model, tokenizer, texts, **SEARCH)))
+    # As long as radsum lets this source's impressions be.
+    lengths = [len(tokenizer.tokenize(report.impression)) for report in reports(work.train)]
+    search = SEARCH | {"max_new_tokens": int(np.quantile(lengths, 0.995)) + 3}
+    return Timing(len(texts), timed(lambda: generate(model, tokenizer, texts, **search)))
 
 
 def translator(folder: Path, quantization: str) -> Callable[[Sequence[str]], list[str]]:
