@@ -13,7 +13,8 @@ import numpy as np
 import torch
 
 from radsum.cli.output import print_table
-from radsum.inference.backends.decoder import EMBEDDINGS_FILE, SHARED_TOKENS_FILE, Decoder
+from radsum.inference.backends.decoder import EMBEDDINGS_FILE, Decoder
+from radsum.inference.backends.generator import SHARED_TOKENS_FILE
 from radsum.inference.backends.settings import DecodingSettings
 from radsum.inference.layout import SUMMARIZERS_FOLDER
 from radsum.registry.models import fetch, resolve

@@ -22,10 +22,10 @@ from radsum.data.sample.reports import sample_reports, sample_sources
 from radsum.inference.backends.generator import load_generator
 from radsum.progress import say
 from radsum.training.architectures.attention import flash_runs
-from radsum.training.batching import BASE_BATCH_SIZE, TrainingSize, plan_batches
+from radsum.training.batching.plan import BASE_BATCH_SIZE, TrainingSize, plan_batches
 from radsum.training.engines import compute_type
 from radsum.training.export.models import export_summarizer
-from radsum.training.settings import SummarizerSettings
+from radsum.training.settings.parts import SummarizerSettings
 from radsum.training.spec import Summarize
 from tests.tiny import tiny_bart
 

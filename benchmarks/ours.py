@@ -10,9 +10,9 @@ from typing import Any
 
 import radsum
 from radsum.inference.clinical.observations import OBSERVATIONS
-from radsum.training.base_model import find_base_model
-from radsum.training.rows import write_rows
-from radsum.training.settings import PredictorSettings, PretrainSettings, SummarizerSettings
+from radsum.training.base_models.find import find_base_model
+from radsum.training.batching.rows import write_rows
+from radsum.training.settings.parts import PredictorSettings, PretrainSettings, SummarizerSettings
 from radsum.training.spec import (
     TRAIN_FILE,
     VALIDATION_FILE,

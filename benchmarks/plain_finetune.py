@@ -12,7 +12,7 @@ from transformers import set_seed
 
 from radsum.report import Report
 from radsum.training.engines import compute_type
-from radsum.training.settings import BART_BASE
+from radsum.training.settings.parts import BART_BASE
 
 from . import stock
 from .workload import STOCK_EPOCHS, reports

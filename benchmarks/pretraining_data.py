@@ -15,9 +15,9 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from radsum.data.sample.reports import sample_reports
+from radsum.training.batching.rows import write_rows
 from radsum.training.objectives.corruption import central_sentences
 from radsum.training.objectives.windows import windows
-from radsum.training.rows import write_rows
 
 LINES = [report.findings for report in sample_reports("narrative", 2000, 0)]
 

@@ -20,7 +20,7 @@ from radsum.registry.store import Store
 from radsum.steps.train_summarizer import summarizer_name
 from radsum.training.engines import compute_type
 from radsum.training.objectives.corruption import Corruptor, Window
-from radsum.training.settings import PretrainSettings
+from radsum.training.settings.parts import PretrainSettings
 
 from .workload import LONG_WINDOW_BATCH, SOURCE, Timing, Workload, reports, text, timed
 

@@ -14,7 +14,7 @@ import radsum
 from radsum.cli.output import print_table
 from radsum.data.dataset import report_fields
 from radsum.evaluation.results import SERVED
-from radsum.training.families import QUICK_BART
+from radsum.training.base_models.families import QUICK_BART
 
 from .workload import SOURCE, reports, timed
 

@@ -14,7 +14,7 @@ from radsum.inference.clinical.labeler import RuleLabeler
 from radsum.inference.clinical.observations import binary
 from radsum.report import Report
 from radsum.training.objectives.windows import windows
-from radsum.training.settings import BART_BASE, SMALL_ENCODER
+from radsum.training.settings.parts import BART_BASE, SMALL_ENCODER
 
 SOURCE = "bench"
 STOCK_EPOCHS = 6

@@ -6,9 +6,9 @@ from typing import Literal, TypeVar
 
 from ..data.dataset import Dataset
 from ..registry.refs import ModelRef
+from ..runs.config.settings import RunSettings
 from ..runs.preview import DRY_RUN, PENDING, Previewed, WorkNeeded, previewed
 from ..runs.run import Run
-from ..runs.settings import RunSettings
 from ..schema import Frozen
 from ..steps.assemble import assemble
 from ..steps.evaluate import evaluate

@@ -40,6 +40,7 @@ class ForkingLauncher:
         for name in _FOR_EVERY_TASK + _FOR_TRAINING * self._trains_on_cpu.is_set():
             importlib.import_module(name)
         gc.freeze()
+        gc.set_threshold(50_000)
         gc.enable()
         # The command is a shell script that saves the component's source and runs kfp's executor.
         _, _, _, source, *arguments = full_command

@@ -19,10 +19,10 @@ from ..data.dataset import Dataset
 from ..errors import InputError, RadsumError
 from ..progress import EVENTS_VARIABLE, Event, display, say
 from ..registry.artifacts import scratch_folder
-from ..registry.machine import OWNER_VARIABLE
+from ..registry.tracking.machine import OWNER_VARIABLE
+from ..runs.config.settings import RunSettings
 from ..runs.result import RunResult
 from ..runs.run import Run, finish_run
-from ..runs.settings import RunSettings
 from ..storage.workspace import check_writable, home_folder
 
 _EVENTS_FILE = "events.jsonl"

@@ -18,9 +18,7 @@ from ..data.dataset import Dataset, Split
 from ..errors import InputError, RadsumError
 from ..registry import records
 from ..registry.artifacts import read_bytes, scratch_folder
-from ..registry.exclusions import excluded
 from ..registry.ledger import Ledger
-from ..registry.machine import hardware, recorded_hardware
 from ..registry.models import (
     ancestors,
     dataset_of,
@@ -30,14 +28,16 @@ from ..registry.models import (
     ref_of,
     versions,
 )
-from ..registry.patients import Patients
+from ..registry.patients.exclusions import excluded
+from ..registry.patients.index import Patients
 from ..registry.records import Record
 from ..registry.refs import ENSEMBLE, ModelRef
 from ..registry.store import Store
-from ..runs.fitting import checkpoint_key
+from ..registry.tracking.machine import hardware, recorded_hardware
+from ..runs.config.settings import RunSettings
+from ..runs.parts.fitting import checkpoint_key
+from ..runs.parts.warm_start import CHAIN_FACT
 from ..runs.run import Replayed, Run, Step, StepKey, Untracked
-from ..runs.settings import RunSettings
-from ..runs.warm_start import CHAIN_FACT
 from ..schema import Frozen
 from ..steps.assemble import assemble
 from ..steps.pretrain import pretrain

@@ -16,8 +16,8 @@ from .report import Report
 
 if TYPE_CHECKING:
     from .registry.history import Version
+    from .runs.config.settings import RunSettings
     from .runs.result import RunResult
-    from .runs.settings import RunSettings
 
 __all__ = ["InputError", "Model", "RadsumError", "Report", "load", "run", "summarize", "versions"]
 
@@ -59,9 +59,15 @@ def checked_settings(
     from .data.preflight import input_paths, with_stdin_saved
     from .data.sample.reports import sample_sources
     from .registry.artifacts import scratch_folder
-    from .runs.config import Layer, build_settings, config_layer, override_layer, preset_layer
-    from .runs.preflight import check_run
-    from .runs.presets import SAMPLE_PRESET
+    from .runs.config.layers import (
+        Layer,
+        build_settings,
+        config_layer,
+        override_layer,
+        preset_layer,
+    )
+    from .runs.config.preflight import check_run
+    from .runs.config.presets import SAMPLE_PRESET
 
     layers = []
     if sample:

@@ -36,7 +36,7 @@ class Report:
     position: str = field(default="", compare=False)
 
     @property
-    def place(self) -> str:
+    def location(self) -> str:
         return f"{self.file}, {self.position}" if self.position else self.file
 
     @property
@@ -56,5 +56,5 @@ class Unreadable:
     """A row that could not be read. Its place and reason hold no patient text."""
 
     id: str = field(repr=False)
-    place: str
+    location: str
     reason: str

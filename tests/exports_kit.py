@@ -8,7 +8,7 @@ from report_files import (
     REPORTS,
 )
 
-from radsum.cli.data import data
+from radsum.cli.reports.data import data
 
 F, I = "There is a left effusion. The heart is normal.", "Left effusion."  # noqa: E741
 WHOLE = f"FINDINGS: {F}\nIMPRESSION: {I}"

@@ -7,9 +7,9 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from radsum.data.sample.reports import sample_reports
+from radsum.training.batching.rows import write_rows
 from radsum.training.launch import run_training
-from radsum.training.rows import write_rows
-from radsum.training.settings import SummarizerSettings
+from radsum.training.settings.parts import SummarizerSettings
 from radsum.training.spec import (
     MODEL_FOLDER,
     RESULT_FILE,

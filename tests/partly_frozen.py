@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from radsum.training.engines import MOMENTS
-from radsum.training.settings import SummarizerSettings
+from radsum.training.settings.parts import SummarizerSettings
 
 RATE = 0.01
 OPTIONS = {"precision": "fp32", "weight_decay": 0.1}

@@ -20,8 +20,8 @@ from radsum.registry import models
 from radsum.registry.refs import Candidate, Check, ModelRef, Verdict
 from radsum.registry.store import Store
 from radsum.report import Report
+from radsum.runs.config.settings import RunSettings
 from radsum.runs.run import finish_run, run_step, start_run
-from radsum.runs.settings import RunSettings
 from radsum.steps.register import register
 
 FULL_SIZE = bool(os.environ.get("RADSUM_TEST_FULL_SIZE"))

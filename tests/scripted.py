@@ -18,8 +18,8 @@ from radsum.promotion.gate import safety as gate_safety
 from radsum.promotion.gate.cases import Case
 from radsum.registry.refs import Candidate, Check
 from radsum.registry.store import Store
+from radsum.runs.config.settings import RunSettings
 from radsum.runs.run import run_step, start_run
-from radsum.runs.settings import RunSettings
 from radsum.steps.evaluate import evaluate
 from radsum.steps.promote import promote
 from radsum.steps.register import register

@@ -3,7 +3,7 @@
 from sites import TINY_CASES, write_reports
 
 from radsum.data.sample.reports import sample_reports
-from radsum.runs.config import Layer, build_settings, override_layer
+from radsum.runs.config.layers import Layer, build_settings, override_layer
 from radsum.runs.run import finish_run, start_run
 from radsum.steps.assemble import assemble
 from radsum.steps.evaluate import evaluate

@@ -17,7 +17,7 @@ from urllib3 import Retry
 from urllib3.exceptions import HTTPError
 
 from ...errors import InputError, RadsumError
-from ...runs.cluster_settings import ClusterSettings
+from ...runs.config.cluster import ClusterSettings
 
 TOKEN_VARIABLE = "RADSUM_KUBEFLOW_TOKEN"
 _PAGE_SIZE = 100

@@ -13,8 +13,8 @@ from ...components.wire import encode
 from ...data.preflight import input_paths
 from ...data.sample.reports import sample_sources
 from ...errors import InputError
-from ...runs.cluster_settings import TRAINED_BY, ClusterSettings, Pod, StepName
-from ...runs.settings import RunSettings
+from ...runs.config.cluster import TRAINED_BY, ClusterSettings, Pod, StepName
+from ...runs.config.settings import RunSettings
 from ..dag import build_pipeline
 from .pods import configure_pod
 

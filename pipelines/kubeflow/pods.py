@@ -8,7 +8,7 @@ from kubernetes.utils import parse_quantity
 
 from ...components.base import component
 from ...components.choose_hardware import choose_hardware
-from ...runs.cluster_settings import (
+from ...runs.config.cluster import (
     GPU_RESOURCE,
     KUBEFLOW_UI_VARIABLE,
     MLFLOW_UI_VARIABLE,
@@ -18,8 +18,8 @@ from ...runs.cluster_settings import (
     Pod,
     StepName,
 )
-from ...runs.settings import RunSettings
-from ...runs.trainjob import NAMESPACE_VARIABLE, TEMPLATE_VARIABLE
+from ...runs.config.settings import RunSettings
+from ...runs.parts.trainjob import NAMESPACE_VARIABLE, TEMPLATE_VARIABLE
 
 _SHARED_MEMORY = ("shared-memory", "/dev/shm")
 # Argo counts this from the first attempt's start. The default hour would end a long training.

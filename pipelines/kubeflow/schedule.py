@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from ...errors import InputError, RadsumError
-from ...runs.cluster_settings import kubeflow_page
-from ...runs.settings import RunSettings
+from ...runs.config.cluster import kubeflow_page
+from ...runs.config.settings import RunSettings
 from ...schema import Frozen
 from .client import Kubeflow
 from .submit import ENDED, find_experiment, upload

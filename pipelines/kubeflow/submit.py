@@ -9,8 +9,8 @@ from typing import Any
 from ...components.wire import encode
 from ...errors import InputError
 from ...progress import say
-from ...runs.cluster_settings import kubeflow_page
-from ...runs.settings import RunSettings
+from ...runs.config.cluster import kubeflow_page
+from ...runs.config.settings import RunSettings
 from ...schema import Frozen
 from .client import Kubeflow, UnavailableError
 from .compile import compile_pipeline, obstacles

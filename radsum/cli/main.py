@@ -27,10 +27,9 @@ def cli() -> None:
     """
 
 
-for _module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-    if _module.name != "main":
-        _loaded = importlib.import_module(f".{_module.name}", __package__)
-        for _command in getattr(_loaded, "COMMANDS", ()):
+for _module in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
+    if _module.name != __name__:
+        for _command in getattr(importlib.import_module(_module.name), "COMMANDS", ()):
             cli.add_command(_command)
 
 

@@ -19,7 +19,7 @@ def parse_pairs(option: str, shape: str, given: Sequence[str]) -> dict[str, str]
 
 def parse_sets(given: Sequence[str]) -> dict[str, object]:
     """The dotted keys of --set, with their values read as YAML."""
-    from ..runs.config import parse_yaml
+    from ..runs.config.layers import parse_yaml
 
     pairs = parse_pairs("--set", "KEY=VALUE", given)
     return {key: parse_yaml(value, f"--set {key}") for key, value in pairs.items()}

@@ -155,10 +155,10 @@ def report_text(report: Report) -> int:
 
 def _fact(item: Report | Unreadable) -> Fact:
     if isinstance(item, Unreadable):
-        return Fact(item.place, item.reason, unusable=True)
+        return Fact(item.location, item.reason, unusable=True)
     day = _day_number(item.date)
     return Fact(
-        item.place,
+        item.location,
         key=hash(item.id) if item.has_id else 0,
         patient=hash(item.patient_id),  # The empty string's hash is 0.
         content=hash((item.findings, item.background, item.impression, item.addendum)),

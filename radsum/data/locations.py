@@ -72,7 +72,7 @@ def may_hold_reports(name: str) -> bool:
     return not _NOT_REPORTS.search(name)
 
 
-def member_place(container: str, name: str, number: int) -> str:
+def member_location(container: str, name: str, number: int) -> str:
     """A file of one report is often named after its patient, so it is shown by its number."""
     base = name.rpartition("/")[2]
     hint = f" ({_NUMBER_BUT_NO_DATE.sub('#', base)})" if _MANY_REPORTS.search(base) else ""
@@ -124,7 +124,7 @@ def _list_local(path: str) -> list[InputFile]:
     files: list[InputFile] = []
     for name in sorted(filter(may_hold_reports, names), key=name_order):
         if (file := root / name).is_file():
-            shown = member_place(path, name, len(files) + 1)
+            shown = member_location(path, name, len(files) + 1)
             opener = partial(_open, file, shown)
             files.append(InputFile(name, shown, file.stat().st_size, opener, is_member=True))
     return files
@@ -172,7 +172,7 @@ def _list_s3(path: str) -> list[InputFile]:
     names = (found.removeprefix(folder) for found in objects if found.startswith(folder))
     kept = sorted((name for name in names if name and may_hold_reports(name)), key=name_order)
     return [
-        file(folder + name, name, member_place(path, name, number), True)
+        file(folder + name, name, member_location(path, name, number), True)
         for number, name in enumerate(kept, 1)
     ]
 

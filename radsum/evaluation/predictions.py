@@ -37,7 +37,7 @@ def read_predictions(
     if missing := [report for report in reports if report.id not in written]:
         raise InputError(
             f"{path} has no prediction for {len(missing)} of the {len(reports)} reports; "
-            f"the first is at {missing[0].place}. Ids must match as text, leading zeros and all."
+            f"the first is at {missing[0].location}. Ids must match as text, leading zeros and all."
         )
     impressions = [written[report.id] for report in reports]
     warnings = []
@@ -53,7 +53,7 @@ def _require_distinct_ids(reports: Iterable[Report]) -> None:
     for report in reports:
         if (earlier := first.setdefault(report.id, report)) is not report:
             raise InputError(
-                f"{report.place}: has the same id as {earlier.place}, "
+                f"{report.location}: has the same id as {earlier.location}, "
                 "so predictions can't be matched."
             )
 
@@ -67,21 +67,23 @@ def _by_id(path: Path, settings: ReadSettings, needs_ids: bool) -> dict[str, str
             continue
         impression = _impression(row, item)
         if needs_ids and not cell_text(row.cells.get("id")):
-            raise InputError(f"{item.place}: has no `id`. {_SHAPE}")
+            raise InputError(f"{item.location}: has no `id`. {_SHAPE}")
         if item.id in written:
-            raise InputError(f"{item.place}: repeats the id of an earlier prediction.")
+            raise InputError(f"{item.location}: repeats the id of an earlier prediction.")
         written[item.id] = impression
     return written
 
 
 def _impression(row: Row, item: Report | Unreadable) -> str:
     if isinstance(item, Unreadable) and item.reason != NO_CONTENT:
-        raise InputError(f"{item.place}: {item.reason}. {_SHAPE}")
+        raise InputError(f"{item.location}: {item.reason}. {_SHAPE}")
     impression = item.impression if isinstance(item, Report) else ""
     # `radsum summarize` gives a report that it can't draft an `error` and no impression.
     is_given = row.cells.get("impression") is not None or "text" in row.cells
     if not (impression or is_given or "error" in row.names):
-        raise InputError(f"{item.place}: has no `impression` text. {_SHAPE}")
+        raise InputError(f"{item.location}: has no `impression` text. {_SHAPE}")
     if len(impression) > MAX_IMPRESSION_CHARACTERS:
-        raise InputError(f"{item.place}: is longer than {MAX_IMPRESSION_CHARACTERS:,} characters.")
+        raise InputError(
+            f"{item.location}: is longer than {MAX_IMPRESSION_CHARACTERS:,} characters."
+        )
     return impression

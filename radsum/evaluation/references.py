@@ -21,7 +21,7 @@ def read_references(path: str, settings: ReadSettings) -> References:
     for row in read_reports(path, settings):
         if reason := _unfit(row):
             left_out[reason] += 1
-            first.setdefault(reason, row.place)
+            first.setdefault(reason, row.location)
         elif isinstance(row, Report):
             reports.append(row)
     warnings = [

@@ -28,7 +28,7 @@ def draft_chunks(
 
     def row(report: Report | Unreadable, drafts: Iterator[dict[str, Any]]) -> dict[str, Any]:
         if isinstance(report, Unreadable):
-            error = f"{report.place}: {report.reason}" if report.place else report.reason
+            error = f"{report.location}: {report.reason}" if report.location else report.reason
             return {"id": report.id, "error": error}
         draft = next(drafts)
         if "impression" in draft:
@@ -47,7 +47,7 @@ def draftable(row: Report | Unreadable) -> Report | Unreadable:
     if isinstance(row, Unreadable):
         return row
     report = row.with_addendum()
-    return report if report.findings.strip() else Unreadable(row.id, row.place, "no findings")
+    return report if report.findings.strip() else Unreadable(row.id, row.location, "no findings")
 
 
 def source_error(source: str, *bundles: Any) -> str:

@@ -5,9 +5,9 @@ from ..errors import InputError
 from ..evaluation.findings.matching import count_findings
 from ..evaluation.metrics.rouge import rouge
 from ..promotion.gate.data import impressions_on_tests, load_tests, overlap_with_training
-from ..registry.exclusions import exclusion_filter
 from ..registry.ledger import Ledger
 from ..registry.models import dataset_of, resolve
+from ..registry.patients.exclusions import exclusion_filter
 from ..registry.refs import CHAMPION, ModelRef
 from ..registry.store import Store
 from ..report import Report

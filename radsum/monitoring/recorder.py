@@ -10,9 +10,9 @@ from ..errors import RadsumError
 from ..failure import safe_error
 from ..progress import say
 from ..registry.drafts import RecordedDraft, Role, findings_digest, write_drafts
-from ..registry.exclusions import excluded
 from ..registry.ledger import Ledger
-from ..registry.patients import Patients, patient_ids
+from ..registry.patients.exclusions import excluded
+from ..registry.patients.index import Patients, patient_ids
 from ..registry.store import Store
 from ..report import Report
 

@@ -30,8 +30,8 @@ from ..registry.models import (
 from ..registry.pyfunc_model import FILES, RECORD, VERSION
 from ..registry.records import Record
 from ..registry.refs import ENSEMBLE, ModelRef
-from ..registry.reuse import STEPS, Finished
 from ..registry.store import Store
+from ..registry.tracking.reuse import STEPS, Finished
 from ..schema import Frozen
 from ..storage.digests import bytes_digest, differing_files, file_digests, stream_digest
 from ..storage.workspace import MissingError, disk_errors

@@ -6,13 +6,13 @@ from functools import cache
 from ..errors import InputError, RadsumError
 from ..progress import say
 from ..registry.aliases import realign
-from ..registry.exclusions import carry_over
 from ..registry.ledger import Action, Decision, Ledger, State, one_line
 from ..registry.lineage.standing import A_RUNS_REASON
 from ..registry.models import ancestors, components, fetch, must_retrain, record_digest
+from ..registry.patients.exclusions import carry_over
 from ..registry.refs import Approval, Check, Judge, ModelRef, Outcome, Verdict
-from ..registry.reuse import mark_used
 from ..registry.store import Store
+from ..registry.tracking.reuse import mark_used
 from .second_person import check_approver, lifting, requiring, was_approved
 
 _EXCLUDED = "it learned from a patient or report that is now excluded"

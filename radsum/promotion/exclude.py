@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from ..errors import InputError
 from ..registry.drafts import rewrites
-from ..registry.exclusions import excluded, standing
 from ..registry.ledger import Decision, Ledger
 from ..registry.lineage.people import look_up, realign_marks
 from ..registry.models import versions
-from ..registry.patients import Named, Patients, Person
+from ..registry.patients.exclusions import excluded, standing
+from ..registry.patients.index import Named, Patients, Person
 from ..registry.store import Store
 from .decisions import commit, required_reason
 

@@ -13,8 +13,8 @@ from typing import Literal
 from ..report import Report
 from ..schema import Frozen
 from ..storage.workspace import MissingError, Stored, Workspace
-from .exclusions import excluded
 from .ledger import Ledger
+from .patients.exclusions import excluded
 from .records import parse
 from .store import Store
 

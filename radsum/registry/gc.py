@@ -29,9 +29,9 @@ from .models import (
 )
 from .pyfunc_model import FILES
 from .refs import ENSEMBLE, ModelRef
-from .reuse import OUTPUTS, RUNNING, STEPS, USED
 from .store import Store, every_page
-from .tracking import REUSED_TAG
+from .tracking.reuse import OUTPUTS, RUNNING, STEPS, USED
+from .tracking.run import REUSED_TAG
 
 if TYPE_CHECKING:
     from mlflow.entities import Run

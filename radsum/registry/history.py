@@ -26,7 +26,7 @@ from .models import (
 from .records import parse
 from .refs import CHALLENGER, CHAMPION, ENSEMBLE, ModelRef
 from .store import Store
-from .tracking import PARENT_TAG, REUSED_TAG
+from .tracking.run import PARENT_TAG, REUSED_TAG
 
 if TYPE_CHECKING:
     from mlflow.entities import Run

@@ -12,7 +12,7 @@ from ..schema import Frozen
 from ..storage.digests import bytes_digest
 from ..storage.workspace import MissingError
 from .actor import Actor, login_name, signed_in_user
-from .patients import Person
+from .patients.index import Person
 from .records import parse
 from .refs import ENSEMBLE, ModelRef, Verdict
 from .store import Store

@@ -13,9 +13,9 @@ from ..errors import InputError, RadsumError
 from ..storage.digests import bytes_digest
 from ..storage.workspace import MissingError
 from .artifacts import read_bytes, verified_folder
-from .exclusions import excluded
 from .ledger import Ledger, current_state
-from .patients import Patients
+from .patients.exclusions import excluded
+from .patients.index import Patients
 from .pyfunc_model import RECORD
 from .records import Record, parse
 from .refs import CHALLENGER, CHAMPION, ENSEMBLE, Candidate, Check, ModelRef

@@ -30,7 +30,7 @@ from .models import (
     ref_of,
     versions,
 )
-from .patients import Patients
+from .patients.index import Patients
 from .pyfunc_model import FILES, RECORD, VERSION
 from .records import Origin, Record
 from .refs import ENSEMBLE, Candidate, Check, ModelRef

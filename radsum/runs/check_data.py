@@ -11,9 +11,9 @@ from ..data.validation.quality import Quality
 from ..monitoring.champion_drift import champion_drift
 from ..monitoring.drift import Drift, drift_page
 from ..monitoring.feedback.control import CheckedRecord
-from ..registry.exclusions import exclusion_filter
-from ..registry.held_out import HeldOutBefore
 from ..registry.models import champion
+from ..registry.patients.exclusions import exclusion_filter
+from ..registry.patients.held_out import HeldOutBefore
 from ..registry.store import Store
 from ..schema import Frozen
 from ..storage.workspace import disk_errors, home_folder

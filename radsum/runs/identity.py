@@ -11,7 +11,7 @@ from ..storage.digests import file_digest, json_digest
 # These only store, report or choose a step's work, so a change in them must not repeat a training.
 _BOOKKEEPING = (
     *("radsum.registry", "radsum.storage", "radsum.progress"),
-    *("radsum.runs.run", "radsum.runs.preview", "radsum.runs.warm_start"),
+    *("radsum.runs.run", "radsum.runs.preview", "radsum.runs.parts.warm_start"),
 )
 
 

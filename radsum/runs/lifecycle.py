@@ -10,14 +10,14 @@ from ..errors import RadsumError
 from ..progress import EVENTS_VARIABLE, say
 from ..registry.refs import Outcome
 from ..registry.store import Store
-from ..registry.tracking import DESCRIPTION_TAG, TrackedRun
-from .cluster_settings import (
+from ..registry.tracking.run import DESCRIPTION_TAG, TrackedRun
+from .config.cluster import (
     CLUSTER_DEFAULTS,
     KUBEFLOW_UI_VARIABLE,
     MLFLOW_UI_VARIABLE,
     kubeflow_page,
 )
-from .config import Layer, build_settings
+from .config.layers import Layer, build_settings
 from .run import Run, close_run, finish_run, start_run
 from .webhook import Ending, announce
 

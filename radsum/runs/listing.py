@@ -12,10 +12,10 @@ from typing import Any, Literal, NamedTuple
 from ..registry.artifacts import read_bytes
 from ..registry.ledger import Ledger
 from ..registry.lineage.standing import standings
-from ..registry.machine import owner_is_gone
 from ..registry.relocation import EXPERIMENT
 from ..registry.store import Store, paged
-from ..registry.tracking import FAILURE_TAG, PARENT_TAG
+from ..registry.tracking.machine import owner_is_gone
+from ..registry.tracking.run import FAILURE_TAG, PARENT_TAG
 from ..schema import Frozen
 from ..storage.workspace import MissingError
 from .lifecycle import DECISION_TAG, RESULT_TAG

@@ -20,7 +20,8 @@ from ..registry.ledger import Ledger
 from ..registry.models import IDENTITY_TAG
 from ..registry.refs import ENSEMBLE, Candidate, Check, ModelRef
 from ..registry.registration import log_model, register_model
-from ..registry.reuse import (
+from ..registry.store import Store
+from ..registry.tracking.reuse import (
     RUNNING,
     Finished,
     find_finished,
@@ -28,13 +29,12 @@ from ..registry.reuse import (
     mark_used,
     save_finished,
 )
-from ..registry.store import Store
-from ..registry.tracking import PARENT_TAG, REUSED_TAG, TrackedRun
+from ..registry.tracking.run import PARENT_TAG, REUSED_TAG, TrackedRun
 from ..schema import Frozen
 from ..storage.workspace import MissingError
+from .config.settings import RunSettings
 from .identity import code_digest
 from .preview import DRY_RUN, Previewed, WorkNeeded, add_previewed
-from .settings import RunSettings
 
 R = TypeVar("R")
 NOTE_TAG = "radsum.note."

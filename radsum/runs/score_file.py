@@ -13,7 +13,7 @@ from ..evaluation.preflight import check_scoring
 from ..evaluation.references import read_references
 from ..evaluation.results import Evaluation
 from ..inference.bundle import load_bundle
-from .settings import RunSettings
+from .config.settings import RunSettings
 
 _ONE_SOURCE = "reports"
 

@@ -14,10 +14,10 @@ from ..data.validation.settings import DataChecks
 from ..monitoring.drift import Drift
 from ..monitoring.feedback.join import DraftIndex
 from ..monitoring.feedback.summary import Feedback
-from ..registry.exclusions import excluded
 from ..registry.ledger import Ledger
+from ..registry.patients.exclusions import excluded
 from ..registry.records import library_versions
-from ..registry.reuse import OUTPUTS, mark_used
+from ..registry.tracking.reuse import OUTPUTS, mark_used
 from ..schema import Frozen
 from ..storage.digests import file_digest, json_digest, stream_digest
 from ..storage.workspace import MissingError

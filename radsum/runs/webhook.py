@@ -6,7 +6,7 @@ import os
 
 from ..progress import say
 from ..schema import Frozen
-from .cluster_settings import WEBHOOK_EVENTS_VARIABLE, WEBHOOK_VARIABLE, Announcement
+from .config.cluster import WEBHOOK_EVENTS_VARIABLE, WEBHOOK_VARIABLE, Announcement
 
 _TIMEOUT_SECONDS = 20
 

@@ -148,13 +148,13 @@ def _malformed(request: Request, error: Exception) -> JSONResponse:
     if any(problem["type"] == "too_long" for problem in error.errors()):
         return JSONResponse({"detail": f"A request may have at most {MAX_REPORTS} reports."}, 413)
     causes = (
-        f"{_place(problem['loc'])}: {problem['msg'].removeprefix('Value error, ')}"
+        f"{_field_path(problem['loc'])}: {problem['msg'].removeprefix('Value error, ')}"
         for problem in error.errors()[:_MOST_PROBLEMS]
     )
     return JSONResponse({"detail": "; ".join(causes)}, 422)
 
 
-def _place(location: Sequence[int | str]) -> str:
+def _field_path(location: Sequence[int | str]) -> str:
     """Only our own field names: a client's could be text from a report."""
     known = [str(part) for part in location if isinstance(part, int) or part in _FIELDS]
     return ".".join(known) or "request"

@@ -6,8 +6,8 @@ from ..data.dataset import Dataset
 from ..data.drafted import weighted
 from ..registry.models import fetch
 from ..registry.refs import Candidate, ModelRef
+from ..runs.parts.sampling import reports_in, split_digests
 from ..runs.run import Run, Step, run_step
-from ..runs.sampling import reports_in, split_digests
 from ..training.examples.load import bundled_examples
 from .sources import summarizer_sources
 from .train_router import router_classes

@@ -13,12 +13,11 @@ from ..evaluation.report.page import render_page
 from ..evaluation.results import SERVED
 from ..evaluation.summary import EvaluationSummary
 from ..inference.bundle import load_bundle
-from ..promotion.gate.data import keep_test_drafts, load_tests, load_training
+from ..promotion.gate.data import keep_cross_beams, keep_test_drafts, load_tests, load_training
+from ..registry.history import REPORT_FILE
 from ..registry.models import fetch
 from ..registry.refs import Candidate
 from ..runs.run import Run, Step, run_step
-
-REPORT_FILE = "evaluation.html"
 
 
 def evaluate(run: Run, dataset: Dataset, candidate: Candidate) -> EvaluationSummary:
@@ -37,6 +36,7 @@ def evaluate(run: Run, dataset: Dataset, candidate: Candidate) -> EvaluationSumm
         drafts = decode(model, tests.reports, "Test reports")
         keep_test_drafts(workspace, candidate, dataset, drafts)
         crossed = decode_across(model, tests.reports, tests.sources, drafts, settings.cross_reports)
+        keep_cross_beams(workspace, candidate, crossed)
         del model  # Frees its memory for the scoring models.
 
         benchmark = replace(tests, training=load_training(workspace, dataset))

@@ -29,11 +29,11 @@ from ..monitoring.feedback.summary import FEEDBACK_FILE, Feedback, summarize_fee
 from ..promotion.gate.cases import team_cases
 from ..promotion.gate.settings import PromotionSettings
 from ..promotion.gate.sources import left_out_advice, served_sources
-from ..registry.exclusions import exclusion_filter
-from ..registry.held_out import HeldOutBefore
 from ..registry.ledger import Ledger
 from ..registry.models import champion, dataset_of, must_retrain
-from ..registry.patients import CorpusIndex
+from ..registry.patients.exclusions import exclusion_filter
+from ..registry.patients.held_out import HeldOutBefore
+from ..registry.patients.index import CorpusIndex
 from ..registry.refs import ModelRef
 from ..registry.store import Store
 from ..runs.run import Run, Step, run_step

@@ -9,14 +9,14 @@ from ..progress import say
 from ..registry.models import champion, must_retrain, record_of
 from ..registry.refs import ModelRef
 from ..registry.store import Store
-from ..runs.fitting import TrainingData
-from ..runs.parts import Part, base_family, base_model_of, train_part
+from ..runs.parts.fitting import TrainingData
+from ..runs.parts.sampling import Sampler, count_of, reports_in
+from ..runs.parts.train import Part, base_family, base_model_of, train_part
+from ..runs.parts.trainjob import TEMPLATE_VARIABLE
 from ..runs.run import Run, skip_step
-from ..runs.sampling import Sampler, count_of, reports_in
-from ..runs.trainjob import TEMPLATE_VARIABLE
 from ..storage.workspace import Workspace
-from ..training.families import why_no_pretraining
-from ..training.settings import PretrainSettings
+from ..training.base_models.families import why_no_pretraining
+from ..training.settings.parts import PretrainSettings
 from ..training.spec import Denoise
 
 PRETRAINED = "radsum-pretrained"

@@ -14,14 +14,14 @@ from ..progress import Progress, say
 from ..registry.models import fetch
 from ..registry.refs import ModelRef
 from ..registry.store import Store
-from ..runs.fitting import checkpoint_key, fit
-from ..runs.parts import PartTraining, folder_of
+from ..runs.parts.fitting import checkpoint_key, fit
+from ..runs.parts.sampling import Sampler, reports_in, sample_of
+from ..runs.parts.train import PartTraining, folder_of
 from ..runs.preview import describing
 from ..runs.run import Run, Step, run_step
-from ..runs.sampling import Sampler, reports_in, sample_of
-from ..training.families import search_for
+from ..training.base_models.families import search_for
 from ..training.search import Choice, Hopeless, Tried, best_choice
-from ..training.settings import SummarizerSettings
+from ..training.settings.parts import SummarizerSettings
 from ..training.spec import MODEL_FOLDER
 from .train_summarizer import summarizer_family, summarizer_part, train_summarizer
 

@@ -8,10 +8,10 @@ from ..inference.backends.inputs import model_input
 from ..inference.clinical.observations import OBSERVATIONS, binary
 from ..registry.refs import ModelRef
 from ..report import Report
-from ..runs.fitting import MOST_VALIDATION_ROWS, TrainingData
-from ..runs.parts import Part, train_part
+from ..runs.parts.fitting import MOST_VALIDATION_ROWS, TrainingData
+from ..runs.parts.sampling import Sampler, sample_of
+from ..runs.parts.train import Part, train_part
 from ..runs.run import Run
-from ..runs.sampling import Sampler, sample_of
 from ..training.spec import Classify
 
 Row = tuple[str, tuple[bool, ...]]

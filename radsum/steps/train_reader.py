@@ -9,15 +9,15 @@ from random import Random
 from ..data.dataset import Dataset
 from ..inference.read import HEADS, Reader
 from ..registry.refs import Check, ModelRef
-from ..runs.fitting import TrainingData
-from ..runs.parts import Part, train_part
+from ..runs.parts.fitting import TrainingData
+from ..runs.parts.sampling import Sampler
+from ..runs.parts.train import Part, train_part
 from ..runs.run import Run
-from ..runs.sampling import Sampler
 from ..storage.digests import json_digest
 from ..training.examples.augment import augmented
 from ..training.examples.load import Example, bundled_examples, team_examples
 from ..training.examples.targets import Row, example_rows, source_rows
-from ..training.settings import ReaderSettings
+from ..training.settings.parts import ReaderSettings
 from ..training.spec import Classify
 
 _MOST_REPORTS = 2000  # From each source.

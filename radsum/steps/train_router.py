@@ -6,10 +6,10 @@ from ..data.dataset import Dataset
 from ..inference.backends.inputs import model_input
 from ..registry.refs import ModelRef
 from ..report import Report
-from ..runs.fitting import MOST_VALIDATION_ROWS, TrainingData
-from ..runs.parts import Part, train_part
+from ..runs.parts.fitting import MOST_VALIDATION_ROWS, TrainingData
+from ..runs.parts.sampling import Sampler, sample_of
+from ..runs.parts.train import Part, train_part
 from ..runs.run import Run
-from ..runs.sampling import Sampler, sample_of
 from ..training.spec import Classify
 
 

@@ -8,12 +8,12 @@ from ..data.drafted import weighted
 from ..inference.backends.inputs import model_input, tidy
 from ..registry.refs import ModelRef
 from ..report import UNKNOWN_SOURCE, Report
-from ..runs.fitting import MOST_VALIDATION_ROWS, TrainingData
-from ..runs.parts import Part, base_family, train_part
+from ..runs.parts.fitting import MOST_VALIDATION_ROWS, TrainingData
+from ..runs.parts.sampling import Sampler, count_of, sample_of
+from ..runs.parts.train import Part, base_family, train_part
 from ..runs.run import Run
-from ..runs.sampling import Sampler, count_of, sample_of
-from ..training.families import Family, with_family_defaults
-from ..training.settings import SummarizerSettings
+from ..training.base_models.families import Family, with_family_defaults
+from ..training.settings.parts import SummarizerSettings
 from ..training.spec import Summarize
 
 

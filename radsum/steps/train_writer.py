@@ -7,13 +7,13 @@ from statistics import mean
 from ..evaluation.metrics.rouge import rouge
 from ..inference.backends.inputs import tidy
 from ..registry.refs import Check, ModelRef
-from ..runs.fitting import TrainingData
-from ..runs.parts import Part, base_family, train_part
+from ..runs.parts.fitting import TrainingData
+from ..runs.parts.train import Part, base_family, train_part
 from ..runs.run import Run
 from ..storage.digests import json_digest
+from ..training.base_models.families import with_family_defaults
 from ..training.examples.load import Example, bundled_examples, team_examples
-from ..training.families import with_family_defaults
-from ..training.settings import WriterSettings
+from ..training.settings.parts import WriterSettings
 from ..training.spec import Summarize
 
 Pairs = Sequence[tuple[str, str]]

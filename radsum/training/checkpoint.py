@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 
 from ..schema import Frozen
 from ..storage.workspace import open_workspace
-from .batching import BatchPlan
+from .batching.plan import BatchPlan
 from .engines import MOMENTS, Engine, Weights
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from safetensors import safe_open
 
-from .base_model import find_base_model
+from .base_models.find import find_base_model
 from .engines import compute_type
 from .spec import Classify, Objective
 

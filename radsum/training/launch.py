@@ -14,9 +14,9 @@ from pathlib import Path
 import torch
 
 from ..errors import RadsumError
-from .batching import devices_worth, training_size
+from .batching.plan import devices_worth, training_size
+from .batching.rows import Rows
 from .loop import Record, Training, stop_requests
-from .rows import Rows
 from .spec import FAILURE_FILE, METRICS_FILE, RESULT_FILE, SPEC_FILE, TRAIN_FILE, Fitted, TrainSpec
 from .worker import FOLLOW_PARENT
 

@@ -16,12 +16,12 @@ from torch import Tensor
 
 from ..errors import RadsumError
 from ..progress import Progress, say
-from .batching import plan_batches, training_size
+from .batching.microbatches import Cutter, activation_bytes, footprint
+from .batching.plan import plan_batches, training_size
+from .batching.rows import Order, Rows
 from .checkpoint import Checkpoint, TrainState, load_checkpoint, save_checkpoint
 from .engines import Engine, SingleEngine, keep_freed_memory
-from .microbatches import Cutter, activation_bytes, footprint
 from .objectives.tasks import build_task
-from .rows import Order, Rows
 from .spec import MODEL_FOLDER, TRAIN_FILE, VALIDATION_FILE, Fitted, TrainSpec
 
 Record = Callable[[Mapping[str, float], int], None]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import RadsumError
 from ..schema import Frozen
-from .search_settings import SearchSettings
+from .settings.search import SearchSettings
 
 if TYPE_CHECKING:
     import optuna

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ..schema import Frozen
-from .settings import (
+from .settings.parts import (
     PredictorSettings,
     PretrainSettings,
     ReaderSettings,

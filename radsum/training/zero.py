@@ -19,7 +19,7 @@ from .engines import (
     compute_type,
     trainable,
 )
-from .loop_settings import TrainingSettings
+from .settings.loop import TrainingSettings
 
 
 def zero_config(settings: TrainingSettings, parameters: int) -> dict[str, Any]:

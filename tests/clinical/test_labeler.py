@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from tiny import tiny_bert
 from transformers import BertModel
 
-from radsum.cli.label import label
+from radsum.cli.reports.label import label
 from radsum.errors import InputError
 from radsum.evaluation.labelers import LabelerSettings, load_labeler
 from radsum.inference.clinical.labeler import RuleLabeler

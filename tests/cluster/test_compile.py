@@ -14,8 +14,8 @@ from kubeflow_trainer_api.models import TrainerV1alpha1TrainJobSpec
 from radsum.components.preview import step_function
 from radsum.pipelines.dag import build_pipeline
 from radsum.pipelines.kubeflow.compile import STEPS as COMPONENTS
-from radsum.runs.cluster_settings import CLUSTER_DEFAULTS, TRAINED_BY
-from radsum.runs.config import Layer, build_settings, config_layer, override_layer
+from radsum.runs.config.cluster import CLUSTER_DEFAULTS, TRAINED_BY
+from radsum.runs.config.layers import Layer, build_settings, config_layer, override_layer
 
 STEPS = [step for step in COMPONENTS if step != "choose_hardware"]
 CONFIG = """

@@ -13,9 +13,9 @@ from radsum.components.wire import encode
 from radsum.data.dataset import Dataset
 from radsum.pipelines.kubeflow.compile import compile_component
 from radsum.registry.store import Store
-from radsum.runs.cluster_settings import ClusterSettings
+from radsum.runs.config.cluster import ClusterSettings
+from radsum.runs.config.settings import RunSettings
 from radsum.runs.run import Run
-from radsum.runs.settings import RunSettings
 
 IDLE = {"gpus": "0", "cpu": "2", "memory": "8Gi", "node_selector": {}, "tolerations": []}
 BUSY = IDLE | {"gpus": "1", "node_selector": {"pool": "gpu"}, "tolerations": [{"key": "gpu"}]}

@@ -16,7 +16,7 @@ from radsum.data.dataset import Dataset
 from radsum.errors import RadsumError
 from radsum.registry.refs import ModelRef, Outcome, Verdict
 from radsum.registry.store import Store
-from radsum.registry.tracking import PARENT_TAG, TrackedRun
+from radsum.registry.tracking.run import PARENT_TAG, TrackedRun
 from radsum.runs.lifecycle import note_if_not_due, note_verdict
 from radsum.runs.run import Run
 from radsum.runs.webhook import Ending, announce

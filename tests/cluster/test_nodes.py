@@ -22,11 +22,11 @@ from torch.testing import assert_close
 from radsum.errors import RadsumError
 from radsum.pipelines.kubeflow.compile import compile_pipeline
 from radsum.pipelines.kubeflow.pods import trainjob_template
-from radsum.runs.cluster_settings import ClusterSettings
-from radsum.runs.fitting import TrainingData, fit
-from radsum.runs.settings import RunSettings
+from radsum.runs.config.cluster import ClusterSettings
+from radsum.runs.config.settings import RunSettings
+from radsum.runs.parts.fitting import TrainingData, fit
 from radsum.storage.workspace import open_workspace
-from radsum.training.settings import PretrainSettings
+from radsum.training.settings.parts import PretrainSettings
 from radsum.training.spec import Denoise
 
 PRETRAIN = PretrainSettings(**SETTINGS | {"nodes": 2, "epochs": 4})
@@ -95,7 +95,7 @@ def kubernetes(tmp_path, monkeypatch):
     server.template = Spec(tmp_path / "spec.yaml").env("pretrain")["RADSUM_TRAINJOB"]
     monkeypatch.setenv("RADSUM_WORKSPACE", str(tmp_path / "workspace"))
     monkeypatch.setenv("RADSUM_NAMESPACE", "radiology")
-    monkeypatch.setattr("radsum.runs.trainjob.POLL_SECONDS", 0.2)
+    monkeypatch.setattr("radsum.runs.parts.trainjob.POLL_SECONDS", 0.2)
     with serving(server) as url:
         monkeypatch.setattr(client.Configuration, "_default", client.Configuration(url))
         monkeypatch.setattr(config, "load_incluster_config", lambda: None)

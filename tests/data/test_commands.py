@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 from report_files import FORMATS, REPORTS, delimited, openi, oru, records, tgz, write
 
-from radsum.cli.data import data
+from radsum.cli.reports.data import data
 from radsum.errors import InputError, RadsumError
 
 

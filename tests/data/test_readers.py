@@ -161,7 +161,7 @@ def test_every_row_gives_one_item_and_no_reason_quotes_it(read):
     items = read("a.jsonl", lines + '{"findings": ""}\n{"secret": "secret"}\n')
     assert [item.id for item in items] == ["a", "2", "3", "d", "5", "6"]
     assert [isinstance(item, Report) for item in items] == [True, False, False, False, True, False]
-    assert items[3].place.endswith("a.jsonl, line 4")
+    assert items[3].location.endswith("a.jsonl, line 4")
     items += read("a.csv", "id,findings,impression\n1,secret, secret,x\nsecret\n2,Clear.,\n")
     assert [type(item) for item in items[6:]] == [Unreadable, Unreadable, Report]
     assert "secret" not in repr(items)
@@ -196,8 +196,8 @@ def test_a_bad_file_is_refused_by_its_cause(name, content, cause, read):
 def test_a_bad_report_among_many_is_one_row_whose_place_names_no_patient(read):
     members = {"p10000032/s50414267.txt": b"\xff\xfe", "z/roe_20240301_7654321.csv": "id,text\n1\n"}
     first, second = read("a.zip", zipped(members))
-    assert (first.id, first.place.rpartition("/")[2]) == ("50414267", "a.zip, file 1")
-    assert second.place.endswith("file 2 (roe_20240301_#.csv), line 2")
+    assert (first.id, first.location.rpartition("/")[2]) == ("50414267", "a.zip, file 1")
+    assert second.location.endswith("file 2 (roe_20240301_#.csv), line 2")
 
 
 def test_hl7_sections_by_code_with_framing_and_escapes(read, caplog):

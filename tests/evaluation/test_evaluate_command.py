@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from sites import MARKER, marked_reports, write_reports
 
-from radsum.cli.evaluate import evaluate
+from radsum.cli.reports.evaluate import evaluate
 from radsum.errors import InputError
 
 QUICK = ["--set", "evaluation.bertscore.enabled=false"]

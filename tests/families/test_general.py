@@ -19,7 +19,7 @@ from radsum.inference.backends.general.prompt import Prompt, TextEncoder
 from radsum.inference.backends.generator import libraries_for, load_generator
 from radsum.inference.backends.inputs import load_tokenizer
 from radsum.inference.backends.settings import DecodingSettings
-from radsum.training.settings import PretrainSettings
+from radsum.training.settings.parts import PretrainSettings
 from radsum.training.spec import MODEL_FOLDER, Denoise
 
 TEXTS = [findings for findings, _ in PAIRS[:4]]

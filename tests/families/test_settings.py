@@ -11,20 +11,20 @@ from safetensors.torch import load_file
 from tiny import tiny_bart, tiny_bert, tiny_roberta
 from transformers import AutoModelForSeq2SeqLM
 
-from radsum.cli.convert import convert
+from radsum.cli.training.convert import convert
 from radsum.components.wire import encode
 from radsum.errors import InputError
-from radsum.runs.config import build_settings, override_layer
-from radsum.runs.settings import RunSettings
-from radsum.training.base_model import find_base_model, name_of
-from radsum.training.families import (
+from radsum.runs.config.layers import build_settings, override_layer
+from radsum.runs.config.settings import RunSettings
+from radsum.training.base_models.families import (
     family_of,
     search_for,
     why_no_pretraining,
     with_family_defaults,
 )
-from radsum.training.preflight import check_base_models
-from radsum.training.settings import BART_BASE, SummarizerSettings
+from radsum.training.base_models.find import find_base_model, name_of
+from radsum.training.base_models.preflight import check_base_models
+from radsum.training.settings.parts import BART_BASE, SummarizerSettings
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from servers import wait_for
 
-from radsum.runs.config import build_config, config_layer
+from radsum.runs.config.layers import build_config, config_layer
 
 ROOT = "on_kubernetes"
 KUBECONFIG = {

@@ -13,8 +13,8 @@ from radsum.data import splits
 from radsum.data.dataset import Freshness, load_split
 from radsum.data.drafted import weighted
 from radsum.data.sample.reports import sample_reports
+from radsum.runs.config.settings import RunSettings
 from radsum.runs.run import start_run
-from radsum.runs.settings import RunSettings
 from radsum.steps.prepare import prepare
 from radsum.storage.workspace import home_path
 

@@ -3,9 +3,9 @@ from sites import MARKER, Site
 
 from radsum.components.wire import encode
 from radsum.errors import InputError
-from radsum.runs.config import build_settings, config_layer, override_layer, preset_layer
-from radsum.runs.presets import PRESETS
-from radsum.runs.settings import RunSettings
+from radsum.runs.config.layers import build_settings, config_layer, override_layer, preset_layer
+from radsum.runs.config.presets import PRESETS
+from radsum.runs.config.settings import RunSettings
 
 SOURCE = override_layer("data.sources.a", "a.jsonl")
 

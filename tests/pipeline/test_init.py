@@ -5,10 +5,10 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from radsum.cli.init import init
-from radsum.runs.config import Layer, build_config, config_layer, preset_layer
-from radsum.runs.presets import PRESETS
-from radsum.runs.template import config_template, every_setting
+from radsum.cli.training.init import init
+from radsum.runs.config.layers import Layer, build_config, config_layer, preset_layer
+from radsum.runs.config.presets import PRESETS
+from radsum.runs.config.template import config_template, every_setting
 
 SOURCES = {"main": "/data/a: b #c.csv"}
 ONLY_A_SOURCE = Layer("test", {"data": {"sources": SOURCES}})

@@ -6,9 +6,10 @@ import pytest
 from registry_kit import radsum
 
 from radsum.data.dataset import load_split
-from radsum.registry import machine, models
+from radsum.registry import models
 from radsum.registry.store import Store
-from radsum.runs.warm_start import CHAIN_FACT
+from radsum.registry.tracking import machine
+from radsum.runs.parts.warm_start import CHAIN_FACT
 from radsum.storage.digests import file_digests
 from radsum.storage.workspace import BLOBS, home_path
 

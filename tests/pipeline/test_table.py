@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from registry_kit import MARKER, radsum
 
-from radsum.cli.table import as_text
+from radsum.cli.reports.table import as_text
 from radsum.data.holdout import is_control
 from radsum.data.settings import DataSettings
 from radsum.data.splits import hashed_part

@@ -17,7 +17,7 @@ from radsum.registry.models import (
     trained_on,
 )
 from radsum.registry.store import Store
-from radsum.runs.sampling import Sampler, content_key
+from radsum.runs.parts.sampling import Sampler, content_key
 
 SOURCE, SUMMARIZER = "structured", "radsum-summarizer-structured"
 QUICK = {"summarizer__epochs": 8, "promotion": LENIENT}

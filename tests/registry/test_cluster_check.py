@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 from radsum.pipelines.kubeflow.checks.outcome import outcome_of
 from radsum.pipelines.kubeflow.checks.stores import store_probes
-from radsum.runs.config import Config
+from radsum.runs.config.layers import Config
 
 
 def check(reports, env, **shell):

@@ -11,8 +11,8 @@ from radsum.data.dataset import load_split
 from radsum.errors import RadsumError
 from radsum.promotion.audit import audit
 from radsum.registry import models
-from radsum.registry.exclusions import exclusion_filter
 from radsum.registry.ledger import Ledger
+from radsum.registry.patients.exclusions import exclusion_filter
 from radsum.report import Report
 from radsum.runs.run import start_run
 from radsum.steps.prepare import prepare

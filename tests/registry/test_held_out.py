@@ -10,9 +10,10 @@ from radsum.data.dataset import encode_report, load_split
 from radsum.data.locations import list_files
 from radsum.data.settings import DataSettings
 from radsum.data.snapshot import store_lines, take_snapshot
-from radsum.registry import held_out, models
-from radsum.registry.held_out import HeldOutBefore
-from radsum.registry.patients import Patients
+from radsum.registry import models
+from radsum.registry.patients import held_out
+from radsum.registry.patients.held_out import HeldOutBefore
+from radsum.registry.patients.index import Patients
 from radsum.report import Report
 from radsum.storage.workspace import home_path
 

@@ -11,7 +11,7 @@ from sites import MARKER, Site
 
 from radsum.data.dataset import Dataset, load_split
 from radsum.registry import models
-from radsum.registry.reuse import STEPS, find_finished
+from radsum.registry.tracking.reuse import STEPS, find_finished
 
 
 def latest_dataset(workspace):

@@ -23,12 +23,12 @@ from radsum.errors import RadsumError
 from radsum.promotion.decisions import promote
 from radsum.registry import models
 from radsum.registry.artifacts import opened
-from radsum.registry.exclusions import exclusion_filter
 from radsum.registry.ledger import Ledger
-from radsum.registry.patients import KEY_VARIABLE
+from radsum.registry.patients.exclusions import exclusion_filter
+from radsum.registry.patients.index import KEY_VARIABLE
 from radsum.report import Report
+from radsum.runs.config.settings import RunSettings
 from radsum.runs.run import start_run
-from radsum.runs.settings import RunSettings
 from radsum.steps.prepare import prepare as prepare_step
 
 

@@ -16,16 +16,16 @@ from radsum.promotion.approve import gate_settings
 from radsum.promotion.audit import audit
 from radsum.promotion.gate.data import impressions_on_tests
 from radsum.registry import models
-from radsum.registry.exclusions import exclusion_filter
 from radsum.registry.history import run_settings
 from radsum.registry.ledger import Ledger
 from radsum.registry.lineage.people import look_up
+from radsum.registry.patients.exclusions import exclusion_filter
 from radsum.registry.refs import Candidate, ModelRef, Outcome
 from radsum.registry.relocation import local_path
-from radsum.registry.reuse import STEPS, find_finished
+from radsum.registry.tracking.reuse import STEPS, find_finished
 from radsum.report import Report
+from radsum.runs.config.settings import RunSettings
 from radsum.runs.run import start_run
-from radsum.runs.settings import RunSettings
 from radsum.storage.workspace import home_path
 
 STAND_INS, TRAINED = RELEASED / "0.2.0.jsonl", sorted(RELEASED.glob("*.tar.xz"))

@@ -10,8 +10,8 @@ from radsum import api
 from radsum.data.sample.reports import sample_reports
 from radsum.inference.clinical.labeler import RuleLabeler
 from radsum.report import Report
+from radsum.runs.config.settings import RunSettings
 from radsum.runs.run import finish_run, start_run
-from radsum.runs.settings import RunSettings
 from radsum.steps.assemble import assemble
 from radsum.steps.evaluate import evaluate
 from radsum.steps.prepare import prepare

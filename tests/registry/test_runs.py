@@ -7,8 +7,8 @@ from released_store import RELEASED, unpack
 
 from radsum.data.dataset import Dataset
 from radsum.registry.artifacts import scratch_folder
-from radsum.registry.machine import OWNER_VARIABLE
-from radsum.registry.tracking import PARENT_TAG, TrackedRun
+from radsum.registry.tracking.machine import OWNER_VARIABLE
+from radsum.registry.tracking.run import PARENT_TAG, TrackedRun
 from radsum.runs import listing
 from radsum.runs.lifecycle import note_if_not_due, note_verdict
 from radsum.runs.run import finish_run, start_run

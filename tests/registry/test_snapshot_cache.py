@@ -11,8 +11,8 @@ from radsum.data.sample.reports import sample_reports
 from radsum.drafting import RECORD_DAYS
 from radsum.monitoring.recorder import Recorder
 from radsum.registry.refs import Candidate
+from radsum.runs.config.settings import RunSettings
 from radsum.runs.run import start_run
-from radsum.runs.settings import RunSettings
 from radsum.steps import prepare as module
 from radsum.steps.register import register
 from radsum.storage.workspace import BLOBS

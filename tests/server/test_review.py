@@ -17,8 +17,8 @@ from radsum.errors import RadsumError
 from radsum.registry.ledger import Ledger
 from radsum.registry.lineage.checks import ScoreCheck
 from radsum.registry.store import Store
+from radsum.runs.config.settings import RunSettings
 from radsum.runs.run import start_run
-from radsum.runs.settings import RunSettings
 from radsum.steps.prepare import prepare
 
 TOKEN = "a-token-for-this-test"

@@ -6,10 +6,10 @@ from tokenizers import Tokenizer
 
 from radsum.training.architectures.packed import PackedBart
 from radsum.training.architectures.summarizer import load_summarizer
-from radsum.training.batching import TrainingSize, devices_worth, plan_batches, training_size
-from radsum.training.microbatches import Cutter, footprint
-from radsum.training.rows import Rows
-from radsum.training.settings import SummarizerSettings
+from radsum.training.batching.microbatches import Cutter, footprint
+from radsum.training.batching.plan import TrainingSize, devices_worth, plan_batches, training_size
+from radsum.training.batching.rows import Rows
+from radsum.training.settings.parts import SummarizerSettings
 from radsum.training.spec import TRAIN_FILE
 
 MILLION = TrainingSize(10**6)

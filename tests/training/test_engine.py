@@ -14,7 +14,7 @@ from partly_frozen import (
 from torch import nn
 
 from radsum.training.engines import SingleEngine
-from radsum.training.settings import SummarizerSettings
+from radsum.training.settings.parts import SummarizerSettings
 
 # A CPU updates each tensor by itself, and a GPU many at once.
 pytestmark = pytest.mark.parametrize(

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
+from radsum.training.batching.rows import Order, Rows, write_rows
 from radsum.training.objectives.corruption import Corruptor, Window, central_sentences
 from radsum.training.objectives.windows import windows
-from radsum.training.rows import Order, Rows, write_rows
-from radsum.training.settings import PretrainSettings
+from radsum.training.settings.parts import PretrainSettings
 
 MASK = -1
 seeded = settings(derandomize=True, max_examples=100, deadline=None)
@@ -98,7 +98,7 @@ def test_a_stride_overlaps_windows():
 
 @pytest.mark.parametrize("count", [4, 64, 96])
 def test_each_epoch_reads_each_row_once(tmp_path, monkeypatch, count):
-    monkeypatch.setattr("radsum.training.rows._SHUFFLE_BLOCK", 40)
+    monkeypatch.setattr("radsum.training.batching.rows._SHUFFLE_BLOCK", 40)
     write_rows(tmp_path / "rows.jsonl", ("x" * (n * 7 % 13) for n in range(count)))
     order = Order(Rows(tmp_path / "rows.jsonl"), 4, 0)
     read = Counter(example for step in range(count // 2) for example in order.batch(step))

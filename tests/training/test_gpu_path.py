@@ -13,8 +13,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import BartConfig, BartForConditionalGeneration
 
 from radsum.training.architectures.summarizer import load_summarizer
+from radsum.training.batching.rows import write_rows
 from radsum.training.loop import Training
-from radsum.training.rows import write_rows
 from radsum.training.spec import VALIDATION_FILE
 
 # With AdamW called for each tensor, and attention on padded blocks.

@@ -11,12 +11,12 @@ from radsum.errors import RadsumError
 from radsum.inference.backends.runtime import Classifier
 from radsum.training.architectures.packed import PackedBart, PackedPairs
 from radsum.training.architectures.summarizer import load_summarizer
-from radsum.training.batching import BatchPlan
+from radsum.training.batching.plan import BatchPlan
 from radsum.training.export.models import export_classifier
 from radsum.training.launch import run_training
 from radsum.training.loop import learning_rate_share
 from radsum.training.objectives.windows import windows
-from radsum.training.settings import PredictorSettings, PretrainSettings, TaskMix
+from radsum.training.settings.parts import PredictorSettings, PretrainSettings, TaskMix
 from radsum.training.spec import MODEL_FOLDER, Classify, Denoise
 
 QUICK = {"learning_rate": 3e-3, "epochs": 4}

@@ -9,7 +9,7 @@ from jobs import CHECKPOINT, PAIRS, RANKS, SETTINGS, Jobs, torchrun
 from tiny import tiny_bert
 
 from radsum.storage.workspace import open_workspace
-from radsum.training.settings import RouterSettings
+from radsum.training.settings.parts import RouterSettings
 from radsum.training.spec import Classify
 
 LONG = {"epochs": 10, "checkpoint_minutes": 0}

@@ -1,7 +1,7 @@
 import math
 
 from radsum.training.search import Tried, best_choice
-from radsum.training.search_settings import SearchSettings
+from radsum.training.settings.search import SearchSettings
 
 SPACE = SearchSettings(trials=14, unpruned_trials=3)
 

@@ -2,8 +2,8 @@
 
 from radsum.data.sample.reports import sample_sources
 from radsum.registry.store import Store
+from radsum.runs.config.settings import RunSettings
 from radsum.runs.run import REUSED_TAG, start_run
-from radsum.runs.settings import RunSettings
 from radsum.steps.prepare import prepare
 from radsum.steps.search import search
 from radsum.steps.train_summarizer import train_summarizer

@@ -5,8 +5,8 @@ from functools import partial
 import yaml
 
 from ....errors import RadsumError
-from ....runs.config import Config
-from ....runs.settings import RunSettings
+from ....runs.config.layers import Config
+from ....runs.config.settings import RunSettings
 from ..client import Kubeflow
 from ..compile import compile_pipeline
 from ..schedule import remove_schedules

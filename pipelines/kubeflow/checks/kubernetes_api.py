@@ -10,8 +10,8 @@ from kubernetes import config as kubeconfig
 from urllib3.exceptions import HTTPError
 
 from ....errors import RadsumError
-from ....runs.config import Config
-from ....runs.trainjob import GROUP, ForbiddenError, TrainJob
+from ....runs.config.layers import Config
+from ....runs.parts.trainjob import GROUP, ForbiddenError, TrainJob
 from ..compile import STEPS
 from ..pods import trainjob_template
 from .outcome import NotTriedError, Probe

@@ -5,7 +5,7 @@ import time
 from functools import partial
 
 from ....errors import InputError
-from ....runs.config import Config
+from ....runs.config.layers import Config
 from ..compile import compile_pipeline, obstacles
 from .kubeflow_api import check_kubeflow
 from .kubernetes_api import kubernetes_probes

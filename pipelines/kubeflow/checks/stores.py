@@ -18,10 +18,10 @@ from ....data.locations import list_files
 from ....errors import RadsumError
 from ....registry.ledger import LEDGER
 from ....registry.store import Store
-from ....runs.cluster_settings import Pod
-from ....runs.config import Config
+from ....runs.config.cluster import Pod
+from ....runs.config.layers import Config
 from ....storage.workspace import FolderWorkspace, Workspace, named_by
-from ....training.base_model import find_base_model
+from ....training.base_models.find import find_base_model
 from ..compile import named_paths
 from .outcome import NotTriedError, Probe
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from typing import IO, Any
 
 from ..limits import MAX_DOCUMENT_BYTES, MAX_EXPANSION, MAX_FILE_BYTES, MAX_NESTING, FileError
-from ..locations import InputFile, may_hold_reports, member_place, name_order, spool
+from ..locations import InputFile, may_hold_reports, member_location, name_order, spool
 
 HEAD_BYTES = 1 << 16
 _DAMAGED = (
@@ -124,7 +124,7 @@ def _unzip(entry: Entry, budget: _Budget) -> Iterator[Entry]:
         members = [each for each in archive.infolist() if may_hold_reports(each.filename)]
         members.sort(key=lambda each: name_order(each.filename))
         for number, member in enumerate(members, 1):
-            shown = member_place(entry.shown, member.filename, number)
+            shown = member_location(entry.shown, member.filename, number)
             try:
                 opened = archive.open(member)
             except RuntimeError:
@@ -138,7 +138,7 @@ def _untar(entry: Entry, budget: _Budget) -> Iterator[Entry]:
         # Links are passed over, so nothing leads outside the archive.
         members = (each for each in archive if each.isfile() and may_hold_reports(each.name))
         for number, member in enumerate(members, 1):
-            shown = member_place(entry.shown, member.name, number)
+            shown = member_location(entry.shown, member.name, number)
             # Its bytes were counted as the tar's, unless they are a sparse file's holes.
             counted = budget if member.issparse() else None
             yield _inner(member.name, shown, archive.extractfile(member), True, counted)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...errors import InputError
 from ...progress import Progress
-from ...training.base_model import BaseModel, find_base_model
+from ...training.base_models.find import BaseModel, find_base_model
 from ..settings import BertScoreSettings
 
 _Vectors = NDArray[np.float32]  # One unit vector per token, the two special tokens included.

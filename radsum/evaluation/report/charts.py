@@ -25,12 +25,12 @@ def column_chart(title: str, labels: Sequence[str], series: Mapping[str, Sequenc
     for tick in ticks:
         y = bottom - tick * scale
         shapes += [_grid_line(y), _text(0, y - 4, f"{tick:g}")]
-    for place, label in enumerate(labels):
-        if place % stride == 0:
-            shapes.append(_text(left + (place + 0.5) * slot, bottom + 16, label, "middle"))
+    for index, label in enumerate(labels):
+        if index % stride == 0:
+            shapes.append(_text(left + (index + 0.5) * slot, bottom + 16, label, "middle"))
         for order, (name, values) in enumerate(series.items()):
-            x, height = left + (place + 0.1) * slot + order * width, values[place] * scale
-            hint = f"{name}, {label}: {values[place]:g}"
+            x, height = left + (index + 0.1) * slot + order * width, values[index] * scale
+            hint = f"{name}, {label}: {values[index]:g}"
             shapes.append(_bar(x, bottom - height, width, height, order, hint))
     return _figure(title, bottom + 26, list(series), shapes)
 
@@ -45,11 +45,11 @@ def bar_chart(
     largest = max((value or 0 for values in series.values() for value in values), default=0)
     scale = _LONGEST_BAR / (largest or 1)
     shapes, y = [], 0
-    for place, label in enumerate(labels):
+    for index, label in enumerate(labels):
         shapes.append(_text(0, y + 16, label))
         y += 21
         for order, (name, values) in enumerate(series.items()):
-            value = values[place]
+            value = values[index]
             length, shown = (value or 0) * scale, "\N{EN DASH}" if value is None else show(value)
             shapes.append(_bar(0, y, length, 12, order, f"{name}, {label}: {shown}"))
             shapes.append(_text(length + 1, y + 10, shown))
@@ -62,7 +62,7 @@ def _ticks(largest: float) -> list[float]:
     largest = largest or 1
     unit = 10.0 ** floor(log10(largest / 5))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * 5 >= largest)
-    return [round(step * place, 12) for place in range(6) if step * (place - 1) < largest]
+    return [round(step * index, 12) for index in range(6) if step * (index - 1) < largest]
 
 
 def _figure(title: str, height: int, legend: Sequence[str], shapes: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...data.drafted import is_drafted
 from ...registry.drafts import RecordedDraft, Role, findings_digest, read_drafts
-from ...registry.patients import Patients
+from ...registry.patients.index import Patients
 from ...registry.store import Store
 from ...report import Report
 

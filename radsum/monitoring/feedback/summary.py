@@ -14,7 +14,7 @@ from ...data.readers import read_reports
 from ...data.settings import ReadSettings
 from ...evaluation.studies import group_names
 from ...registry.drafts import RecordedDraft
-from ...registry.exclusions import exclusion_filter
+from ...registry.patients.exclusions import exclusion_filter
 from ...registry.store import Store
 from ...report import UNKNOWN_SOURCE, Report
 from ...schema import Frozen

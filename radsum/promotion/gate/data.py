@@ -14,8 +14,8 @@ from ...inference.bundle import load_bundle
 from ...inference.clinical.observations import OBSERVATIONS
 from ...registry.models import Model, fetch, trained_on
 from ...registry.refs import Candidate, ModelRef
-from ...registry.reuse import OUTPUTS
 from ...registry.store import Store
+from ...registry.tracking.reuse import OUTPUTS
 from ...report import Report
 from ...storage.digests import json_digest
 from ...storage.workspace import Workspace

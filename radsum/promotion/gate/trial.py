@@ -8,7 +8,7 @@ from ...data.dataset import Dataset, SourceSplits
 from ...evaluation.baselines import BASELINES, Training, by_source, rows_by
 from ...evaluation.metrics.scores import Statistics
 from ...evaluation.metrics.statistics import Scorer
-from ...registry.exclusions import exclusion_filter
+from ...registry.patients.exclusions import exclusion_filter
 from ...registry.refs import ModelRef
 from ...registry.store import Store
 from .compare import LEAST_REPORTS

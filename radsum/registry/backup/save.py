@@ -29,8 +29,8 @@ from ...storage.workspace import (
 from ..drafts import DRAFTS
 from ..ledger import HEAD_TAG, LEDGER
 from ..relocation import ARTIFACTS, DATABASE
-from ..reuse import RUNNING, STEPS
 from ..store import Store
+from ..tracking.reuse import RUNNING, STEPS
 from .archive import MANIFEST, WORKSPACE, ArchiveWriter, Manifest, writing
 
 _NOT_FILE_BY_FILE = (LEDGER, STEPS, PARTIAL, COLLECTING, RUNNING, "checkpoints/")

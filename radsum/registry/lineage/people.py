@@ -9,11 +9,11 @@ from ...data.dataset import Split
 from ...schema import Frozen
 from ...storage.workspace import MissingError
 from ..drafts import Role, read_drafts
-from ..exclusions import excluded
 from ..history import Version, describe
 from ..ledger import Ledger
 from ..models import RETRAIN_TAG, learners, record_of, ref_of, versions
-from ..patients import Named, Patients
+from ..patients.exclusions import excluded
+from ..patients.index import Named, Patients
 from ..refs import ENSEMBLE, ModelRef
 from ..store import Store
 

@@ -12,7 +12,7 @@ from ...evaluation.results import labels_for
 from ..ledger import Entry
 from ..records import DateRange
 from ..refs import CHALLENGER, CHAMPION, Check, ModelRef, Verdict
-from ..tracking import flatten
+from ..tracking.run import flatten
 from .checks import checks_of_verdict
 from .data import SplitSummary
 from .graph import Lineage, Node

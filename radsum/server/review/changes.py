@@ -11,8 +11,8 @@ from ...registry.history import run_settings
 from ...registry.models import ancestors, dataset_of, record_of
 from ...registry.refs import ModelRef
 from ...registry.store import Store
-from ...registry.tracking import flatten
-from ...runs.settings import RunSettings
+from ...registry.tracking.run import flatten
+from ...runs.config.settings import RunSettings
 from ...storage.workspace import MissingError
 
 

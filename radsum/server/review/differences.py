@@ -9,8 +9,8 @@ from ...errors import RadsumError
 from ...monitoring.compare import DifferingReport, ScoredDraft, compare_versions
 from ...registry.models import dataset_of
 from ...registry.refs import ModelRef
-from ...registry.reuse import OUTPUTS
 from ...registry.store import Store
+from ...registry.tracking.reuse import OUTPUTS
 from ...schema import Frozen
 from ...storage.workspace import MissingError
 from ..messages import Difference

@@ -7,9 +7,9 @@ from typing import Any, Protocol
 from torch import Tensor, nn
 
 from ...inference.backends.general.prompt import PROMPT_FILE
-from ..families import family_of
-from ..loop_settings import TrainingSettings
-from ..settings import PretrainSettings, Seq2SeqSettings
+from ..base_models.families import family_of
+from ..settings.loop import TrainingSettings
+from ..settings.parts import PretrainSettings, Seq2SeqSettings
 from .packed import PackedBart, PackedPairs
 from .summarizer import freeze_lower_layers, load_summarizer, save_summarizer
 from .vocabulary import TrimmedVocabulary

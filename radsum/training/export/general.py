@@ -8,8 +8,8 @@ from pathlib import Path
 from ...inference.backends.general.prompt import PROMPT_FILE
 from ...inference.backends.generator import Backend
 from ...storage.digests import file_digest, json_digest
-from ..base_model import WEIGHT_FILES
-from ..families import ADAPTER_CONFIG_FILE, base_of_adapter
+from ..base_models.families import ADAPTER_CONFIG_FILE, base_of_adapter
+from ..base_models.find import WEIGHT_FILES
 
 BASES_FOLDER = "bases"
 _CONFIG = "config.json"

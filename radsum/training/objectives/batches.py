@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor
 
-from ..rows import Rows
+from ..batching.rows import Rows
 
 Forward = Callable[[Any], tuple[Tensor, Tensor]]
 Example = tuple[Any, Sequence[int]]  # A row, and the seed of whatever is random about it.

@@ -13,7 +13,7 @@ from ...inference.backends.inputs import token_ids
 from ..architectures.classifier import LabelledTexts, TextClassifier, save_classifier
 from ..architectures.pretrained import start_tokenizer
 from ..architectures.vocabulary import TrimmedVocabulary
-from ..rows import Rows
+from ..batching.rows import Rows
 from ..spec import Classify
 from .batches import Example, Forward, tokens_in_use, validation_batches
 

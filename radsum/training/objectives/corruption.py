@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...inference.clinical.words import words
-from ..settings import PretrainSettings
+from ..settings.parts import PretrainSettings
 
 Tokens = list[int]
 

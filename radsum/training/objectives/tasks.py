@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from torch import Tensor, nn
 
-from ..rows import Rows
+from ..batching.rows import Rows
 from ..spec import Classify, Denoise, TrainSpec
 from .batches import Example, Forward
 from .classify import ClassifyTask

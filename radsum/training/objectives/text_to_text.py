@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...inference.backends.general.prompt import TextEncoder
 from ..architectures.pretrained import auto_tokenizer, start_tokenizer
 from ..architectures.seq2seq import Pair, Seq2Seq, load_seq2seq
-from ..rows import Rows
+from ..batching.rows import Rows
 from ..spec import Denoise, Summarize
 from .batches import Example, Forward, tokens_in_use, validation_batches
 from .corruption import Corruptor, Window

@@ -16,10 +16,10 @@ from transformers.pytorch_utils import Conv1D
 
 from ....inference.backends.general.network import load_config, load_network
 from ....inference.backends.general.prompt import PROMPT_FILE
-from ...base_model import name_of
+from ...base_models.families import base_of_adapter
+from ...base_models.find import name_of
 from ...engines import compute_type
-from ...families import base_of_adapter
-from ...settings import PretrainSettings, Seq2SeqSettings
+from ...settings.parts import PretrainSettings, Seq2SeqSettings
 from ..dropout import PatternDropout
 from ..pretrained import auto_tokenizer, save_with_tokenizer
 from .module import GeneralModule, Sequences

@@ -1,0 +1,1 @@
+"""The commands that read, draft and score reports."""

@@ -1,0 +1,1 @@
+"""The commands that inspect, promote and keep versions."""

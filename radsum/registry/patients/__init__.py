@@ -1,0 +1,1 @@
+"""Who is in which split, and who is kept out of training."""

@@ -1,0 +1,1 @@
+"""MLflow's runs, and the steps that have finished."""

@@ -1,0 +1,1 @@
+"""A run's settings: their layers, presets, template and checks."""

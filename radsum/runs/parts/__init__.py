@@ -1,0 +1,1 @@
+"""How a step trains one part of the ensemble, afresh or from the champion's."""

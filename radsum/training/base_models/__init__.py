@@ -1,0 +1,1 @@
+"""Finds, checks and converts base models, and knows their families."""

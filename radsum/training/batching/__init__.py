@@ -1,0 +1,1 @@
+"""A training's rows on disk, and how they are cut into steps and microbatches."""

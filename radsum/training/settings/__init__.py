@@ -1,0 +1,1 @@
+"""What each model is trained with. Nothing here imports torch."""
