@@ -71,7 +71,8 @@ def write_error(error: BaseException, path: Path | str | None = None) -> RadsumE
     """
     for each in _chain(error):
         if cause := _write_cause(each):
-            if path := path or getattr(each, "filename2", None) or getattr(each, "filename", None):
+            named = (getattr(each, name, None) for name in ("filename2", "filename"))
+            if path := path or next(filter(_is_ours, named), None):
                 return RadsumError(f"Can't write to {path}: {cause}.")
             return RadsumError(f"A write failed: {cause}. radsum writes to {_free_space()}.")
     return None

@@ -5,8 +5,10 @@ import tempfile
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, get_args
+from unittest.mock import patch
 
 from kfp.compiler import Compiler
+from kfp.dsl import PipelineTask
 
 from ...components.base import component
 from ...components.wire import encode
@@ -27,11 +29,13 @@ def compile_pipeline(cluster: ClusterSettings, settings: RunSettings | None) -> 
     _require_image(cluster)
     if settings:
         _require_trainable(cluster, settings)
-    pipeline = build_pipeline(
-        name=cluster.name,
-        settings=encode(settings) if settings else None,
-        configure_pod=partial(configure_pod, cluster, settings),
-    )
+    # This guard of kfp's walks the call stack for every setting, which is most of the compile time.
+    with patch.object(PipelineTask, "_ensure_container_spec_exists", lambda task: None):
+        pipeline = build_pipeline(
+            name=cluster.name,
+            settings=encode(settings) if settings else None,
+            configure_pod=partial(configure_pod, cluster, settings),
+        )
     return _compiled(pipeline)
 
 
