@@ -64,7 +64,7 @@ def allowed(call, path):
 
 def named_prefixes():
     """Found in the source, so that a new one can't be left out of the roles unnoticed."""
-    files = (PACKAGE / "storage/workspace.py", *PACKAGE.glob("registry/*.py"))
+    files = (PACKAGE / "storage/workspace.py", *PACKAGE.glob("registry/**/*.py"))
     source = "".join(file.read_text() for file in files)
     return set(re.findall(r'^[A-Z_]+ = "([\w/-]+/)"', source, re.MULTILINE))
 
