@@ -85,7 +85,9 @@ def stack(folder):
         try:
             wait_for((folder / "client.env").exists, 300)
             words = shlex.split((folder / "client.env").read_text())
-            yield dict(word.split("=", 1) for word in words if word != "export")
+            variables = dict(word.split("=", 1) for word in words if word != "export")
+            del variables["MLFLOW_AUDIT_PASSWORD"]  # An auditor's, which no pod needs.
+            yield variables
         finally:
             process.terminate()
 
