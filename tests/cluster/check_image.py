@@ -86,8 +86,9 @@ def stack(folder):
             wait_for((folder / "client.env").exists, 300)
             words = shlex.split((folder / "client.env").read_text())
             variables = dict(word.split("=", 1) for word in words if word != "export")
-            del variables["MLFLOW_AUDIT_PASSWORD"]  # An auditor's, which no pod needs.
-            yield variables
+            # The pods sign in with one account, and must not get the others' passwords.
+            others = {name for name in variables if name.endswith("_PASSWORD")} - {*SECRET_NAMES}
+            yield {name: value for name, value in variables.items() if name not in others}
         finally:
             process.terminate()
 

@@ -135,5 +135,5 @@ def test_ten_honest_weeks_with_a_source_joining_all_pass(
         sources = BOTH[: 1 + (week >= 5)]
         for style, first in zip(sources, (1, 5), strict=False):
             hospital.export(style, week, 300 if week == first else 30)
-        outcome = hospital.retrain(*sources, seed=week, summarizer__epochs=30)
+        outcome = hospital.retrain(*sources, summarizer__epochs=30)
         assert (week, outcome.decision, failures(outcome)) == (week, "promoted", {})
