@@ -254,7 +254,7 @@ def test_the_serving_image_serves_the_champion_without_the_training_libraries(cl
             assert process.poll() is None, log.read_text()
             server = Server(log.read_text().partition("Serving at ")[2].split()[0])
             wait_for(lambda: server.get("/ready").ok)
-            report = {"findings": f"Large right pneumothorax. Discussed with {MARKER}."}
+            report = {"id": "a", "findings": f"Large right pneumothorax. Discussed with {MARKER}."}
             (draft,) = server.post("/summarize", {"reports": [report]}).json()["results"]
             assert draft["model_version"] == 1
             assert "pneumothorax" in draft["impression"].lower()

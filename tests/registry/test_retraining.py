@@ -70,7 +70,9 @@ def test_no_name_reaches_mlflow_or_another_patients_candidates(
     assert [each for each in secrets if each in everything] == []
 
 
-def test_the_predictor_trains_again_for_another_labeler(embedded, tiny_config, tmp_path, monkeypatch):
+def test_the_predictor_trains_again_for_another_labeler(
+    embedded, tiny_config, tmp_path, monkeypatch
+):
     reports = write_reports(tmp_path / "reports.jsonl", sample_reports("narrative", 40))
     config = {"data": {"sources": {"main": str(reports)}}}
     config["predictor"] = tiny_config["predictor"] | {"epochs": 1}
