@@ -11,7 +11,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 # On a GPU, transformers would download kernels from its hub and run them.
 os.environ.setdefault("USE_HUB_KERNELS", "NO")
 # By default torch's idle threads spin for milliseconds, on cores that other programs need.
-os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+os.environ.setdefault("GOMP_SPINCOUNT", "0")
 
 __all__ = ["InputError", "Model", "RadsumError", "Report", "load", "run", "summarize", "versions"]
 
