@@ -15,7 +15,7 @@ from .spec import Classify, Objective
 
 _CHARACTERS_A_TOKEN = 4.3
 _OPERATIONS_A_WEIGHT = 6  # For each token: a multiplication and an addition, in three passes.
-_SHARE_OF_PEAK = 0.3
+_SHARE_OF_PEAK = 0.42  # Training reaches about 0.5 on one core, and less on more.
 _STARTUP_SECONDS = 10
 _TABLES = ("embed", "shared", "wte", "wpe", "lm_head")
 
