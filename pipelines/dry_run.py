@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from ..data.dataset import Dataset
 from ..registry.refs import ModelRef
@@ -27,18 +27,11 @@ R = TypeVar("R")
 _EXPORT_SECONDS, _SECONDS_A_TEST_REPORT = 10, 0.2
 
 
-class PlannedStep(Frozen):
-    step: str
-    action: Literal["run", "reuse", "skip"]
-    why: str
-    seconds: int = 0
-
-
 class Plan(Frozen):
     """It has no steps where none of `data.retrain`'s conditions is met."""
 
     retrain_reason: str
-    steps: list[PlannedStep]
+    steps: list[Previewed]
     seconds: int
 
 
@@ -49,9 +42,8 @@ def dry_run(settings: RunSettings) -> Plan:
     with previewed() as seen:
         if dataset.retrain:
             _walk(run, dataset, seen)
-    steps = [PlannedStep(**each._asdict()) for each in seen]
-    total = sum(each.seconds for each in steps)
-    return Plan(retrain_reason=dataset.retrain_reason, steps=steps, seconds=total)
+    total = sum(each.seconds for each in seen)
+    return Plan(retrain_reason=dataset.retrain_reason, steps=seen, seconds=total)
 
 
 def _walk(run: Run, dataset: Dataset, seen: list[Previewed]) -> None:

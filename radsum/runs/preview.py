@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from ..registry.refs import ModelRef
 
@@ -11,7 +12,8 @@ DRY_RUN = "dry-run"  # The id of a run that MLflow never hears of.
 PENDING = "pending"  # The digest of a part that has yet to be trained.
 
 
-class Previewed(NamedTuple):
+@dataclass(frozen=True)
+class Previewed:
     step: str
     action: Literal["run", "reuse", "skip"]
     why: str
