@@ -86,29 +86,33 @@ def _runner(settings: RunSettings, folder: Path) -> Iterator[subprocess.Popen[by
 
 def _follow(runner: subprocess.Popen[bytes], folder: Path) -> tuple[str, ...]:
     """Gives the steps' notes. It stops at the first failure, where kfp would go on."""
-    running, notes = "", []
+    running: dict[int, str] = {}  # Each step, by its process.
+    notes, dead = [], None
     for event in _events(runner, folder / _EVENTS_FILE):
         if event.kind == "failed":
             kind = InputError if event.exit_code == InputError.exit_code else RadsumError
             raise kind(event.text)
-        if event.kind == "started" and running:
+        if event.kind == "died":
+            dead = event.process
             break
-        if event.kind in ("started", "ended"):
-            running = event.text if event.kind == "started" else ""
+        if event.kind == "started":
+            running[event.process] = event.text
+        elif event.kind == "ended":
+            del running[event.process]
         if event.kind == "note":
             notes.append(event.text)
         else:
             display.show(event)
-    if running or runner.returncode:
-        check_writable(folder)  # On a full disk a step can't even say why it stopped.
-    if running:
+    if not (dead or runner.returncode):
+        return tuple(notes)
+    check_writable(folder)  # On a full disk a step can't even say why it stopped.
+    log = f"The log is {folder / _LOG_FILE}."
+    if step := running.get(dead) if dead else " or ".join(running.values()):
         raise RadsumError(
-            f"The step {running} was killed or crashed. If memory ran out, lower its "
-            f"microbatch_tokens. The log is {folder / _LOG_FILE}."
+            f"The step {step} was killed or crashed. If memory ran out, lower its "
+            f"microbatch_tokens. {log}"
         )
-    if runner.returncode:
-        raise RadsumError(f"The pipeline failed between steps. The log is {folder / _LOG_FILE}.")
-    return tuple(notes)
+    raise RadsumError(f"The pipeline failed between steps. {log}")
 
 
 def _events(runner: subprocess.Popen[bytes], path: Path) -> Iterator[Event]:

@@ -4,6 +4,7 @@ It leads a process group with the steps in it, so that all can be stopped at onc
 """
 
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -11,8 +12,10 @@ import threading
 import kfp.local
 from kfp.local import subprocess_task_handler
 
+from ..inference.backends.runtime import cores
 from .dag import build_pipeline
 from .forking import ForkingLauncher
+from .lanes import open_second_lane
 
 
 def _end_with_parent() -> None:
@@ -27,7 +30,10 @@ def main(folder: str, settings: str) -> None:
     subprocess_task_handler.replace_python_executable = lambda command, python: command
     subprocess_task_handler.run_local_subprocess = ForkingLauncher()
     kfp.local.init(kfp.local.SubprocessRunner(use_venv=False), pipeline_root=folder)
-    # kfp runs tasks one after another, but for a loop's; one training is all that fits.
+    # A training on a GPU sizes its microbatches by all the memory that is free there.
+    if cores() > 1 and not shutil.which("nvidia-smi"):
+        open_second_lane()
+    # One large training is all that fits.
     build_pipeline(parallelism=1)(settings=settings)
 
 

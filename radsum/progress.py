@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from .errors import RadsumError
 from .schema import Frozen
 
@@ -24,10 +26,11 @@ _BAR_WIDTH = 20
 
 
 class Event(Frozen):
-    kind: Literal["started", "ended", "progress", "message", "note", "failed"]
+    kind: Literal["started", "ended", "progress", "message", "note", "failed", "died"]
     text: str
     share: float = 0.0
     exit_code: int = 0
+    process: int = Field(default_factory=os.getpid)
 
 
 def clock(seconds: float) -> str:
@@ -36,44 +39,64 @@ def clock(seconds: float) -> str:
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
 
 
+@dataclass
+class _Shown:
+    """A process's work, as far as it has been drawn."""
+
+    step: str
+    started: float
+    logged: float
+    progress: Event | None = None
+
+    def line(self, *, alone: bool) -> str:
+        step = self.step and f"{self.step}: {clock(time.monotonic() - self.started)} "
+        if not self.progress or self.progress.share >= 1:
+            return step
+        bar = ("#" * int(self.progress.share * _BAR_WIDTH)).ljust(_BAR_WIDTH, "-")
+        return (
+            f"{step}[{bar}] {self.progress.text}" if alone else f"{step}{self.progress.share:.0%}"
+        )
+
+
 class Display:
     """A terminal gets one live line under the finished steps; a log gets a line now and then."""
 
     def __init__(self) -> None:
-        self._step = ""
-        self._live = ""
-        self._started = self._logged = time.monotonic()
+        self._shown: dict[int, _Shown] = {}  # By process, since steps may run side by side.
 
     def show(self, event: Event) -> None:
         now = time.monotonic()
+        shown = self._shown.setdefault(event.process, _Shown("", now, now))
+        beside = any(each.step for each in self._shown.values() if each is not shown)
+        prefix = f"  {shown.step}: " if beside and shown.step and event.kind != "note" else "  "
         if event.kind == "started":
-            self._step, self._live, self._started, self._logged = event.text, "", now, now
+            self._shown[event.process] = _Shown(event.text, now, now)
             if not sys.stderr.isatty():
                 self._print(f"{event.text}: started")
         elif event.kind == "ended":
-            self._step = self._live = ""
+            del self._shown[event.process]
             self._print(event.text)
         elif event.kind == "failed":
             self._print(f"Error: {event.text}")
         elif event.kind in ("message", "note"):
-            self._print(f"  {event.text}" if self._step else event.text)
+            self._print(prefix + event.text if shown.step else event.text)
         elif sys.stderr.isatty():
-            bar = ("#" * int(event.share * _BAR_WIDTH)).ljust(_BAR_WIDTH, "-")
-            self._live = f"[{bar}] {event.text}" if event.share < 1 else ""
-        elif now - self._logged >= _LOG_SECONDS:
-            self._logged = now
-            self._print(f"  {event.text}")
+            shown.progress = event
+        elif now - shown.logged >= _LOG_SECONDS:
+            shown.logged = now
+            self._print(prefix + event.text)
         self.redraw()
 
     def redraw(self) -> None:
         if sys.stderr.isatty():
-            step = self._step and f"{self._step}: {clock(time.monotonic() - self._started)} "
-            line = f"{step}{self._live}"[: shutil.get_terminal_size().columns - 1]
+            active = [each for each in self._shown.values() if each.line(alone=True)]
+            line = " | ".join(each.line(alone=len(active) == 1) for each in active)
+            width = shutil.get_terminal_size().columns - 1
             # The cursor goes back to the start, so whatever is printed next replaces the line.
-            print(f"\x1b[K{line}", end="\r", file=sys.stderr, flush=True)
+            print(f"\x1b[K{line[:width]}", end="\r", file=sys.stderr, flush=True)
 
     def clear(self) -> None:
-        self._step = self._live = ""
+        self._shown.clear()
         self.redraw()
 
     def _print(self, line: str) -> None:
@@ -103,6 +126,11 @@ def note(message: str) -> None:
 def fail(error: RadsumError) -> None:
     """Tell the run why a step's process is about to end."""
     _emit(Event(kind="failed", text=str(error), exit_code=error.exit_code))
+
+
+def died(process: int) -> None:
+    """Tell the run that a task's process has ended badly, whether or not it could say why."""
+    _emit(Event(kind="died", text="", process=process))
 
 
 @dataclass

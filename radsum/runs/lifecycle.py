@@ -7,9 +7,10 @@ from pydantic import Field
 
 from ..data.dataset import Dataset
 from ..errors import RadsumError
-from ..progress import EVENTS_VARIABLE, say
+from ..progress import say
 from ..registry.refs import Outcome
 from ..registry.store import Store
+from ..registry.tracking.machine import owner_is_gone
 from ..registry.tracking.run import DESCRIPTION_TAG, TrackedRun
 from .config.cluster import (
     CLUSTER_DEFAULTS,
@@ -18,7 +19,7 @@ from .config.cluster import (
     kubeflow_page,
 )
 from .config.layers import Layer, build_settings
-from .run import Run, close_run, finish_run, start_run
+from .run import Run, close_run, start_run
 from .webhook import Ending, announce
 
 KUBEFLOW_TAG = "radsum.kubeflow_run"
@@ -47,11 +48,12 @@ def open_run(settings: dict[str, Any], kubeflow_run: RunId) -> tuple[Run, str]:
 
 
 def step_failed(run: Run, step: str, failure: RadsumError) -> None:
-    """Kubeflow may try the step again, so only a local run ends here."""
-    if EVENTS_VARIABLE in os.environ:
-        finish_run(run, str(failure))
+    """The run's owner ends it, if alive: only it knows which step failed first, or for good."""
+    tracked = TrackedRun(Store.open(), run.id)
+    if owner_is_gone(tracked.store, tracked.tags()):
+        close_run(tracked, str(failure))
     else:
-        TrackedRun(Store.open(), run.id).set_tag(ERROR_TAG, f"{step}: {failure}")
+        tracked.set_tag(ERROR_TAG, f"{step}: {failure}")
 
 
 def note_if_not_due(run: Run, dataset: Dataset) -> None:

@@ -88,14 +88,19 @@ class _Listing:
             if RESULT_TAG in tags:
                 return listed(outcome="not due", cause=tags[RESULT_TAG])
             return self._of_an_earlier_release(listed, info.run_id)
-        step = self._unfinished_steps.get(info.run_id)
+        cause = tags.get(FAILURE_TAG, "")
+        # A failure also stops any step beside it, and that step is not to blame.
+        step = max(
+            self._unfinished_steps.get(info.run_id, []),
+            key=lambda each: (each.tags.get(FAILURE_TAG) == cause, each.info.status == "KILLED"),
+            default=None,
+        )
         listed = partial(listed, step=step.info.run_name if step else None)
         if info.status == "RUNNING":
             if owner_is_gone(self._store, tags):
                 cause = "Its process ended without closing the run."
                 return listed(outcome="killed", seconds=None, cause=cause)
             return listed(outcome="running")
-        cause = tags.get(FAILURE_TAG, "")
         statuses = (info.status, step and step.info.status)
         killed = "KILLED" in statuses or cause.endswith("Interrupted.")
         return listed(outcome="killed" if killed else "failed", cause=cause)
@@ -109,10 +114,10 @@ class _Listing:
 
     def _of_an_earlier_release(self, listed: partial[ListedRun], run_id: str) -> ListedRun:
         """Up to 0.3.0 only the `promote` step had the verdict."""
-        if not (step := self._promote_steps.get(run_id)):
+        if not (steps := self._promote_steps.get(run_id)):
             return listed(outcome="not due")
         with suppress(MissingError, ValueError, KeyError):
-            stored = json.loads(read_bytes(self._store, step.info.artifact_uri, "verdict.json"))
+            stored = json.loads(read_bytes(self._store, steps[0].info.artifact_uri, "verdict.json"))
             version = stored["candidate"]["version"]
             return self._judged(listed, stored["decision"], version, stored["reason"])
         return listed(outcome="unknown", cause="Its verdict is gone. See `radsum audit`.")
@@ -123,19 +128,22 @@ class _Listing:
         return {ref.version: each.summary for ref, each in stands if each.status != "challenger"}
 
     @cached_property
-    def _unfinished_steps(self) -> dict[str, _Found]:
+    def _unfinished_steps(self) -> dict[str, list[_Found]]:
         return self._steps("attributes.status != 'FINISHED' AND attributes.run_name != 'pipeline'")
 
     @cached_property
-    def _promote_steps(self) -> dict[str, _Found]:
+    def _promote_steps(self) -> dict[str, list[_Found]]:
         return self._steps("attributes.status = 'FINISHED' AND attributes.run_name = 'promote'")
 
-    def _steps(self, query: str) -> dict[str, _Found]:
-        """The newest such step of each listed run."""
+    def _steps(self, query: str) -> dict[str, list[_Found]]:
+        """Each listed run's such steps, newest first."""
         found = self._search(
             f"{query} AND attributes.start_time >= {self.runs[-1].info.start_time}"
         )
-        return {step.tags.get(PARENT_TAG, ""): step for step in reversed(found)}
+        steps: dict[str, list[_Found]] = {}
+        for step in found:
+            steps.setdefault(step.tags.get(PARENT_TAG, ""), []).append(step)
+        return steps
 
     def _search(self, query: str, limit: int | None = None) -> list[_Found]:
         """Newest first, which is MLflow's own order."""

@@ -49,6 +49,23 @@ def test_a_terminal_gets_one_live_line(now, capsys, monkeypatch):
     assert shown.count("\n") == 1
 
 
+def test_steps_side_by_side_are_told_apart(now, capsys, monkeypatch):
+    def show(process, kind, text, share=0.0):
+        progress.display.show(progress.Event(kind=kind, text=text, share=share, process=process))
+
+    show(1, "started", "reader")
+    now[0] += 30
+    show(2, "started", "writer")
+    show(1, "progress", "step 1/4", 0.25)
+    assert capsys.readouterr().err.endswith("writer: started\n  reader: step 1/4\n")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    show(1, "progress", "step 2/4", 0.5)
+    show(2, "progress", "step 1/10", 0.1)
+    assert capsys.readouterr().err.endswith("reader: 0:30 50% | writer: 0:00 10%\r")
+    show(1, "ended", "reader: done in 0:30")
+    assert capsys.readouterr().err.endswith("writer: 0:00 [##------------------] step 1/10\r")
+
+
 def test_a_librarys_error_gives_its_type_and_place_but_not_its_message():
     with pytest.raises(ValueError, match=MARKER) as caught:
         int(MARKER)

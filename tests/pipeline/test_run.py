@@ -1,6 +1,7 @@
 """The whole DAG on tiny random models."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -33,9 +34,16 @@ def new_site(folder, config):
 
 
 def training_processes(process):
-    """Waits for the summarizer's training, and gives every process under the command."""
-    assert any("summarizer-narrative: started" in line for line in process.stderr)
+    """Waits until two steps train side by side, and gives every process under the command."""
+    waiting = {"summarizer-narrative: started", "reader: started"}
+    while waiting:
+        waiting.discard(next(process.stderr).strip())
     return psutil.Process(process.pid).children(recursive=True)
+
+
+def process_of(site, step):
+    lines = max(site.home.glob("runs/*/events.jsonl")).read_text().splitlines()
+    return psutil.Process(next(e["process"] for e in map(json.loads, lines) if e["text"] == step))
 
 
 def test_a_first_run_records_every_step_and_promotes(trained):
@@ -127,25 +135,32 @@ def single(tmp_path_factory, tiny_config):
     ("victim", "sent", "code", "message"),
     [
         ("command", signal.SIGINT, 130, "Interrupted."),
-        ("step", signal.SIGKILL, 1, "The step summarizer-narrative was killed"),
+        ("summarizer-narrative", signal.SIGKILL, 1, "The step summarizer-narrative was killed"),
+        ("reader", signal.SIGKILL, 1, "The step reader was killed"),
     ],
 )
-def test_a_stopped_run_says_so_and_leaves_nothing_running(single, victim, sent, code, message):
+@pytest.mark.skipif(shutil.which("nvidia-smi"), reason="With a GPU, steps run one at a time.")
+def test_a_stopped_run_says_so_and_leaves_nothing_running(
+    single, monkeypatch, victim, sent, code, message
+):
     command = ("run", "config.yaml", "--set", "summarizer.epochs=1000")
+    command += ("--set", "reader.epochs=1000")
+    monkeypatch.setitem(single.env, "OMP_NUM_THREADS", "2")
     # As in a terminal: a shell's background jobs ignore SIGINT.
     with single.start(
         *command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as process:
         children = training_processes(process)
-        (process if victim == "command" else children[-1]).send_signal(sent)
+        (process if victim == "command" else process_of(single, victim)).send_signal(sent)
         error = process.stderr.read()
     assert process.returncode == code
     assert message in error
     assert "Traceback" not in error
     assert not psutil.wait_procs(children, timeout=2)[1]
-    statuses = [run.info.status for run in all_runs(single)]
-    assert "RUNNING" not in statuses
-    assert "FAILED" in statuses
+    assert "RUNNING" not in [run.info.status for run in all_runs(single)]
+    newest = json.loads(single.radsum("runs", "--json").stdout)[0]
+    assert message in newest["cause"]
+    assert victim in ("command", newest["step"])
 
 
 def test_one_source_through_the_python_api_with_no_venv_on_the_path(single):
@@ -156,7 +171,7 @@ result = radsum.run("config.yaml", settings={"evaluation.resamples": 100})
 rows = list(radsum.summarize([{"findings": "Large left pneumothorax."}, radsum.Report("b", "")]))
 print(json.dumps([result.outcome.decision, rows, [each.version for each in radsum.versions()]]))
 """
-    env = single.env | {"PATH": "/usr/bin:/bin"}
+    env = single.env | {"PATH": "/usr/bin:/bin", "OMP_NUM_THREADS": "2"}  # So in two lanes.
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=single.folder, env=env)
     decision, (draft, refusal), versions = json.loads(printed)
     assert (decision, versions) == ("promoted", [1])

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -17,6 +18,7 @@ from .inputs import load_tokenizer, token_ids
 HEAD_FILE = "head.npy"
 LIMITS_FILE = "limits.json"
 
+_TOKENS_IN_BATCH = 384
 _CGROUP = Path("/sys/fs/cgroup")
 _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # v2, then v1.
 
@@ -45,7 +47,7 @@ def limited_tokenizer(folder: Path) -> Any:
 
 
 class Classifier:
-    """Runs each text alone, which makes it batch-invariant.
+    """Only texts of one length share a batch, so nothing is padded and it is batch-invariant.
 
     It stays on the CPU: CTranslate2 would take any GPU, then fail unless CUDA 12 is installed.
     """
@@ -69,11 +71,22 @@ class Classifier:
         return np.split(logits, np.cumsum([len(each) for each in windows], dtype=int))[:-1]
 
     def _run(self, sequences: Sequence[list[int]]) -> NDArray[np.float32]:
-        with ThreadPoolExecutor(self._encoder.num_encoders) as pool:
-            rows = list(pool.map(self._logits, sequences))
-        return np.array(rows, dtype=np.float32).reshape(len(sequences), self._head.shape[1])
+        by_length = defaultdict(list)
+        for index, tokens in enumerate(sequences):
+            by_length[len(tokens)].append(index)
+        batches = [
+            indices[start : start + size]
+            for length, indices in sorted(by_length.items(), reverse=True)
+            for size in [math.ceil(_TOKENS_IN_BATCH / length)]
+            for start in range(0, len(indices), size)
+        ]
+        logits = np.empty((len(sequences), self._head.shape[1]), np.float32)
 
-    def _logits(self, tokens: list[int]) -> Any:
-        hidden = self._encoder.forward_batch([tokens]).last_hidden_state
-        first = np.array(hidden)[0, 0]
-        return first @ self._head[:-1] + self._head[-1]
+        def run(indices: list[int]) -> None:
+            output = self._encoder.forward_batch([sequences[index] for index in indices])
+            for index, hidden in zip(indices, np.array(output.last_hidden_state), strict=True):
+                logits[index] = hidden[0] @ self._head[:-1] + self._head[-1]
+
+        with ThreadPoolExecutor(self._encoder.num_encoders) as pool:
+            list(pool.map(run, batches))
+        return logits
