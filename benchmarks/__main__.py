@@ -20,7 +20,7 @@ from radsum.inference.backends.runtime import cores
 from radsum.progress import say
 from radsum.storage.workspace import home_path
 
-from .workload import STOCK_EPOCHS, Timing, Workload, reports
+from .workload import STOCK_EPOCHS, Timing, Workload, reports, turn_off_bf16, use_own_store
 
 
 class Case(NamedTuple):
@@ -44,6 +44,7 @@ CASES = {
     "rouge": Case("pairs/s", "score_rouge", "stock.score_rouge", 5),
 }
 RERUN_SECONDS = 10
+DAG_TARGET_WITHOUT_BF16 = 3
 _LONGEST_REPEATED_SECONDS = 300
 
 
@@ -73,6 +74,8 @@ def measure(function: str, work: Workload, runs: int = 1) -> tuple[Timing, float
 
 
 def compare(name: str, work: Workload, runs: int) -> dict[str, Any]:
+    from radsum.inference.backends.general.precision import has_bfloat16
+
     case = CASES[name]
     if case.needs_model and not (home_path() / "mlflow.db").exists():
         measure("ours.run_dag", work, 1)
@@ -93,7 +96,7 @@ def compare(name: str, work: Workload, runs: int) -> dict[str, Any]:
         "radsum": our_rate,
         "peer": stock_rate,
         "ratio": our_rate / stock_rate,
-        "target": case.target,
+        "target": DAG_TARGET_WITHOUT_BF16 if name == "dag" and not has_bfloat16() else case.target,
         "share_of_limit": ours.operations / ours.seconds / (limit.amount / limit.seconds) or None,
         "radsum_gib": our_peak,
         "peer_gib": stock_peak,
@@ -130,14 +133,12 @@ def main() -> None:
         parser.error("--home must be new, or the DAG would reuse its steps")
 
     if options.no_bf16:
-        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX512_CORE_VNNI"
-    models = options.bart, options.encoder, "fp32" if options.no_bf16 else "auto"
-    work = Workload(options.train, options.test, *models, options.epoch_reports)
+        turn_off_bf16()
+    work = Workload(
+        options.train, options.test, options.bart, options.encoder, options.epoch_reports
+    )
     with tempfile.TemporaryDirectory() as scratch:
-        # The DAG promotes a model, so it must never reach a real registry.
-        for name in [name for name in os.environ if name.startswith(("RADSUM_", "MLFLOW_TRACK"))]:
-            del os.environ[name]
-        os.environ["RADSUM_HOME"] = str(options.home or scratch)
+        use_own_store(options.home or Path(scratch))
         rows = [compare(name, work, options.runs) for name in CASES if name in options.only]
         facts = machine(work)
     title = ", ".join(f"{name}: {value}" for name, value in facts.items())

@@ -60,10 +60,10 @@ def train(work: Workload, size: Size) -> Iterator[tuple[str, Timing]]:
 
     model, tokenizer, collator = stock.bart(work.bart)
     rows = [tokenizer(f" {source}", text_target=f" {target}") for source, target in pairs]
-    stock.train(work, model, rows[: size.warm_up_reports], collator)
+    stock.train(model, rows[: size.warm_up_reports], collator)
     for each in (BASE_BATCH_SIZE, batch_size):
         model, *_ = stock.bart(work.bart)  # The trainer wraps a model's forward for good.
-        seconds = stock.train(work, model, rows, collator, per_device_train_batch_size=each)
+        seconds = stock.train(model, rows, collator, per_device_train_batch_size=each)
         yield f"Seq2SeqTrainer, batch {each}", Timing(tokens, seconds, operations)
 
 

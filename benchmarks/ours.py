@@ -54,7 +54,7 @@ def _train(objective: Any, base: str, rows: Sequence[object]) -> tuple[float, in
 
 
 def fine_tune(work: Workload) -> Timing:
-    rows, settings = work.pairs(), SummarizerSettings(epochs=1, precision=work.precision)
+    rows, settings = work.pairs(), SummarizerSettings(epochs=1)
     seconds, _, operations = _train(Summarize(settings=settings), work.bart, rows)
     return Timing(len(rows), seconds, operations)
 
@@ -68,9 +68,7 @@ def fine_tune_beside_busy(work: Workload) -> Timing:
 
 
 def pretrain(work: Workload, *, long: bool) -> Timing:
-    settings = PretrainSettings(
-        batch_size=LONG_WINDOW_BATCH if long else 16, precision=work.precision
-    )
+    settings = PretrainSettings(batch_size=LONG_WINDOW_BATCH if long else 16)
     rows = work.windows(long=long)
     seconds, tokens, operations = _train(Denoise(settings=settings), work.bart, rows)
     return Timing(tokens, seconds, operations)
@@ -82,7 +80,7 @@ pretrain_short, pretrain_long = partial(pretrain, long=False), partial(pretrain,
 def train_predictor(work: Workload) -> Timing:
     rows, classes = work.labelled(), len(OBSERVATIONS)
     objective = Classify(
-        settings=PredictorSettings(epochs=1, precision=work.precision),
+        settings=PredictorSettings(epochs=1),
         classes=classes,
         positive_weights=(1,) * classes,
     )
@@ -98,7 +96,6 @@ def run_dag(work: Workload) -> Timing:
     command += ["--source", f"{SOURCE}={work.train}", "--test", f"{SOURCE}={work.test}"]
     for part, model in models.items():
         command += ["--set", f"{part}.base_model={model}"]
-        command += ["--set", f"{part}.precision={work.precision}"]
     return Timing(1, timed(lambda: subprocess.run(command, check=True)))
 
 
@@ -126,7 +123,7 @@ def multiply(work: Workload) -> Timing:
     from radsum.training.engines import compute_type
 
     device, size = ("cuda", 8192) if torch.cuda.is_available() else ("cpu", 2048)
-    matrix = torch.randn(size, size, device=device).to(compute_type(work.precision))
+    matrix = torch.randn(size, size, device=device).to(compute_type("auto"))
     return Timing(
         2 * size**3, min(timed(lambda: (matrix @ matrix)[0, 0].item()) for _ in range(50))
     )

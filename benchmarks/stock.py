@@ -37,7 +37,7 @@ SEARCH = {
 }
 
 
-def train(work: Workload, model: Any, rows: Sequence[Any], collator: Any, **changes: Any) -> float:
+def train(model: Any, rows: Sequence[Any], collator: Any, **changes: Any) -> float:
     """The seconds that it took."""
     kind = "Seq2Seq" if model.config.is_encoder_decoder else ""
     best = {
@@ -45,7 +45,7 @@ def train(work: Workload, model: Any, rows: Sequence[Any], collator: Any, **chan
         "per_device_train_batch_size": 16,
         "train_sampling_strategy": "group_by_length",
         "optim": "adamw_torch_fused",
-        "bf16": compute_type(work.precision) == torch.bfloat16,
+        "bf16": compute_type("auto") == torch.bfloat16,
         "use_cpu": DEVICE == "cpu",
         "save_strategy": "no",
         "disable_tqdm": True,
@@ -66,7 +66,7 @@ def bart(name: str | Path) -> tuple[Any, Any, Any]:
 def fine_tune(work: Workload) -> Timing:
     model, tokenizer, collator = bart(work.bart)
     rows = [tokenizer(source, text_target=target) for source, target in work.pairs()]
-    return Timing(len(rows), train(work, model, rows, collator))
+    return Timing(len(rows), train(model, rows, collator))
 
 
 def central_sentences(sentences: Sequence[str], count: int) -> list[int]:
@@ -98,7 +98,7 @@ def pretrain(work: Workload, *, long: bool) -> Timing:
     with patch("radsum.training.objectives.corruption.central_sentences", central_sentences):
         seconds = timed(corrupt)
     size = {"per_device_train_batch_size": LONG_WINDOW_BATCH} if long else {}
-    seconds += train(work, model, rows, collator, **size)
+    seconds += train(model, rows, collator, **size)
     return Timing(sum(len(part) for row in rows for part in row.values()), seconds)
 
 
@@ -114,9 +114,7 @@ def train_predictor(work: Workload) -> Timing:
         {**tokenizer(source, truncation=True, max_length=256), "labels": [*map(float, flags)]}
         for source, flags in work.labelled()
     ]
-    return Timing(
-        len(rows), train(work, model, rows, transformers.DataCollatorWithPadding(tokenizer))
-    )
+    return Timing(len(rows), train(model, rows, transformers.DataCollatorWithPadding(tokenizer)))
 
 
 def generate(model: Any, tokenizer: Any, texts: Sequence[str], **options: Any) -> list[str]:
@@ -142,7 +140,7 @@ def champion_summarizer(source: str = SOURCE) -> Path:
 
 def summarize_by_generate(work: Workload) -> Timing:
     model, tokenizer, _ = bart(champion_summarizer())
-    model.to(compute_type(work.precision))
+    model.to(compute_type("auto"))
     texts = [f" {text(report)}" for report in reports(work.test)]
     generate(model, tokenizer, texts[:2], **SEARCH)
     # As long as radsum lets this source's impressions be.

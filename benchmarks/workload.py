@@ -1,12 +1,13 @@
 """The work that radsum and its peers are both given."""
 
+import os
 import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from radsum.data.readers import read_reports
 from radsum.inference.backends.inputs import model_input, tidy
@@ -28,6 +29,18 @@ class Timing(NamedTuple):
     operations: float = 0  # The arithmetic that the work can't be done without.
 
 
+def turn_off_bf16() -> None:
+    """In the processes that start from now on, radsum's and the peers' alike."""
+    os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
+
+
+def use_own_store(home: Path) -> None:
+    """The DAG promotes a model, so it must never reach a real registry."""
+    for name in [name for name in os.environ if name.startswith(("RADSUM_", "MLFLOW_TRACK"))]:
+        del os.environ[name]
+    os.environ["RADSUM_HOME"] = str(home)
+
+
 def timed(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
@@ -40,7 +53,6 @@ class Workload:
     test: Path
     bart: str = BART_BASE
     encoder: str = SMALL_ENCODER
-    precision: Literal["auto", "fp32"] = "auto"
     epoch_reports: int | None = None  # A timed epoch reads at most this many.
 
     def pairs(self) -> list[tuple[str, str]]:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..cleaning import clean_text
 from ..errors import InputError
@@ -30,8 +31,6 @@ from .write import Composer, Impression, needs_a_line
 
 _LINES = DecodingSettings(beams=4, margin=2, length_penalty=0.5)
 _MOST_LINES = 24  # Of one report. Further findings are quoted, which bounds the time.
-# Beside a finding, a beam's first sentence or two are all that verification tends to keep.
-_SHORT_BEAMS, _SHORT_TOKENS = 6, 24
 
 
 class _Summarizer:
@@ -46,24 +45,9 @@ class _Summarizer:
     def generator(self) -> Generator:
         return load_generator(self._folder)
 
-    def beams(
-        self, texts: Sequence[str], searches: Sequence[DecodingSettings | None]
-    ) -> Iterator[Beams]:
-        """Each text's beams by its own search, or none where it has no search."""
-        decoded = {
-            search: self.generator.decode(
-                [text for text, own in zip(texts, searches, strict=True) if own == search], search
-            )
-            for search in filter(None, set(searches))
-        }
-        return (next(decoded[search]) if search else [] for search in searches)
-
-
-class _Plan(NamedTuple):
-    """A report's candidates, or else the search that will give them."""
-
-    candidates: Sequence[Candidate] = ()
-    search: DecodingSettings | None = None
+    def beams(self, texts: Sequence[str], search: DecodingSettings) -> Iterator[Beams]:
+        """The model is loaded only if a text needs it."""
+        return self.generator.decode(texts, search) if texts else iter(())
 
 
 @dataclass(frozen=True, repr=False)
@@ -141,21 +125,19 @@ class Ensemble:
     ) -> list[dict[str, Any]]:
         summarizer, settings = self._summarizer(source), self._settings
         studies = self._read(reports, summarizer, predict=traced or settings.reranker == "far")
-        plans, texts = [*map(self._plan, studies)], [*map(self._input, reports)]
-        served = summarizer.beams(texts, [plan.search for plan in plans])
-        # A trace also shows what the summarizer writes with no shortcut.
-        full = settings.decoding
-        shown = summarizer.beams(
-            texts, [full if traced and plan.search != full else None for plan in plans]
-        )
+        shortcuts = [*map(self._without_beams, studies)]
+        # A trace also shows what the summarizer writes where the draft has no need of it.
+        searched = [traced or shortcut is None for shortcut in shortcuts]
+        texts = [*map(self._input, compress(reports, searched))]
+        decoded = summarizer.beams(texts, settings.decoding)
         numbers, rows = settings.list_numbers == "keep", []
-        for study, plan, beams, full_beams in zip(studies, plans, served, shown, strict=True):
-            candidates = plan.candidates
-            if plan.search:
+        for study, candidates, is_searched in zip(studies, shortcuts, searched, strict=True):
+            beams = next(decoded) if is_searched else []
+            if candidates is None:
                 candidates = self._ranked(study, beams, verified=settings.check)
             row = draft_row(study.report, source, study.selection, candidates, numbers)
             if traced:
-                row |= self._trace(study, full_beams or beams, candidates)
+                row |= self._trace(study, beams, candidates)
                 row |= candidate_rows(candidates, numbers)
             rows.append(row)
         return rows
@@ -192,27 +174,20 @@ class Ensemble:
     def _input(self, report: Report) -> str:
         return model_input(report.findings, report.background * self._manifest.use_background)
 
-    def _plan(self, study: _Study) -> _Plan:
-        """The summarizer runs only as far as its beams can improve on the other candidates."""
+    def _without_beams(self, study: _Study) -> list[Candidate] | None:
+        """The report's candidates, if the summarizer is unlikely to improve on them."""
         settings, findings = self._settings, len(study.selection.chosen)
-        full = settings.decoding
         if study.selection.refusal:
-            return _Plan()
+            return []
         if not settings.check or settings.reranker != "expectation":
-            return _Plan(search=full)
-        if findings and settings.findings_threshold:
-            if findings >= settings.findings_threshold:
-                return _Plan(self._ranked(study, [], verified=True))
-            short = {
-                "beams": min(full.beams, _SHORT_BEAMS),
-                "max_tokens": min(full.max_tokens or _SHORT_TOKENS, _SHORT_TOKENS),
-            }
-            return _Plan(search=full.model_copy(update=short))
+            return None
+        if settings.findings_threshold and findings >= settings.findings_threshold:
+            return self._ranked(study, [], verified=True)
         if not findings and settings.stock_threshold:
             candidates = self._ranked(study, [], verified=True)
             if best(candidates).score >= settings.stock_threshold:
-                return _Plan(candidates)
-        return _Plan(search=full)
+                return candidates
+        return None
 
     def _ranked(self, study: _Study, beams: Beams, *, verified: bool) -> list[Candidate]:
         compose = study.composer.compose if verified else Impression.unverified

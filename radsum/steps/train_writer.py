@@ -42,7 +42,7 @@ def train_writer(run: Run) -> ModelRef:
 
 
 def _check(settings: WriterSettings, pairs: Pairs, tested: Pairs, trained: Path) -> Check:
-    """An untrained model copies its input, which is what drafting does without a writer."""
+    """The writer must choose words better than a cut does. An untrained model only copies."""
     from ..inference.backends.generator import load_generator
     from ..inference.backends.settings import DecodingSettings
     from ..training.export.models import export_writer
@@ -51,16 +51,21 @@ def _check(settings: WriterSettings, pairs: Pairs, tested: Pairs, trained: Path)
     export_writer(trained, folder, pairs, settings.input_tokens)
     sentences, lines = zip(*tested, strict=True)
     decoded = load_generator(folder).decode(sentences, DecodingSettings(beams=1))
-    written, quoted = (
+    outputs = [beams[0].text for beams in decoded]
+    cuts = [
+        " ".join(sentence.split()[: len(output.split())])
+        for sentence, output in zip(sentences, outputs, strict=True)
+    ]
+    written, cut = (
         mean(rouge(line, text)[-1] for line, text in zip(lines, texts, strict=True))
-        for texts in ([beams[0].text for beams in decoded], sentences)
+        for texts in (outputs, cuts)
     )
-    passed = written - quoted >= settings.least_lead
+    passed = written - cut >= settings.least_lead
     return Check(
         name="writes held-out lines",
         passed=passed,
         detail=f"ROUGE-L is {written:.3f} on {len(tested)} held-out sentences, against "
-        f"{quoted:.3f} for quoting them, and writer.least_lead is {settings.least_lead:g}."
+        f"{cut:.3f} for cutting them as short, and writer.least_lead is {settings.least_lead:g}."
         f"{'' if passed else ' Train it for more epochs.'}",
-        numbers={"written": written, "quoted": quoted, "least_lead": settings.least_lead},
+        numbers={"written": written, "cut": cut, "least_lead": settings.least_lead},
     )

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
+from ..inference.backends.general.precision import has_bfloat16
 from .settings.loop import TrainingSettings
 
 MOMENTS = ("exp_avg", "exp_avg_sq")
@@ -60,12 +61,7 @@ def training_device() -> torch.device:
 def compute_type(precision: str) -> torch.dtype:
     if precision != "auto":
         return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[precision]
-    if torch.cuda.is_available():
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        # Without these instructions bf16 is emulated, and slower than fp32.
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if has_bfloat16() else torch.float32
 
 
 def trainable(module: nn.Module) -> dict[str, nn.Parameter]:

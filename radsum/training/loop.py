@@ -163,7 +163,7 @@ class Training:
                     losses.clear()
                 if done == steps:
                     break
-                if self._epochs_done(done) > self._epochs_done(done - 1):
+                if self._validates_after(done):
                     self._end_epoch()
                 if key and (any_due or stopping):
                     save_checkpoint(key, self._engine, self._checkpoint, self._folder)
@@ -177,6 +177,12 @@ class Training:
 
     def _note(self, **changes: float) -> None:
         self._checkpoint.state = self._checkpoint.state.model_copy(update=changes)
+
+    def _validates_after(self, step: int) -> bool:
+        """At an epoch's end, unless that only adds a point to a curve that is about to end."""
+        is_last_whole = self._epochs_done(step) == self._epochs_done(self._plan.steps)
+        ends_epoch = self._epochs_done(step) > self._epochs_done(step - 1)
+        return ends_epoch and not (is_last_whole and self._settings.keep == "last")
 
     def _epochs_done(self, steps: int) -> int:
         return steps * self._plan.batch_size // len(self._rows)

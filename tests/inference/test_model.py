@@ -54,11 +54,11 @@ def ensemble(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("settings", "beams"),
     [
-        ({}, (0, 6, 0)),
+        ({}, (0, 10, 0)),
         ({"decoding": {"beams": 4}}, (0, 4, 0)),
-        ({"findings_threshold": 3}, (0, 6, 6)),
+        ({"findings_threshold": 3}, (0, 10, 10)),
         ({"findings_threshold": None}, (0, 10, 10)),
-        ({"stock_threshold": None}, (10, 6, 0)),
+        ({"stock_threshold": None}, (10, 10, 0)),
         ({"reranker": "far"}, (10, 10, 10)),
         ({"check": False}, (10, 10, 10)),
     ],
@@ -71,7 +71,7 @@ def test_the_summarizer_runs_only_where_its_beams_can_help(ensemble, settings, b
     assert sorted(summarized) == sorted((each.findings, count) for each, count in wanted if count)
 
 
-@pytest.mark.parametrize("report", [ONE, TWO], ids=["short search", "no search"])
+@pytest.mark.parametrize("report", [ONE, TWO], ids=["search", "no search"])
 def test_a_trace_has_the_served_draft_and_the_full_searchs_beam(ensemble, report):
     drafter, *_ = ensemble()
     (row,), (traced,) = drafter.summarize([report]), drafter.trace([report])

@@ -104,7 +104,7 @@ def test_an_exclusion_leaves_no_ancestor_that_saw_the_patient(hospital):
 
 def test_an_untrained_writer_is_refused_and_the_next_run_trains_afresh(hospital):
     hospital.export(SOURCE, 3, 20)
-    outcome = hospital.retrain(SOURCE, **QUICK, writer__least_lead=0.01)
+    outcome = hospital.retrain(SOURCE, **QUICK, writer__least_lead=0.05)
     assert outcome.decision == "rejected"
     assert any("writer.least_lead" in check.detail for check in outcome.verdict.failures)
     assert "rejected" in planned(hospital, pretrain__enabled=False)[f"summarizer-{SOURCE}"].why

@@ -36,9 +36,9 @@ _RATES = {
     "decoder-only": (1e-4, 3e-5, 1e-5),
     "lora": (1e-3, 5e-4, 2e-4),
 }
-# On 1,100 reports this matched four epochs of the whole model in half the time. On 380 it did not.
+# On 1,100 reports this matched four epochs of the whole model. On 380 it did not.
 _ENOUGH_TO_FREEZE = 1000
-QUICK_BART = {"frozen_share": 0.5, "learning_rate": 1.5e-4, "epochs": 3.0}
+QUICK_BART = {"frozen_share": 0.5, "learning_rate": 1.5e-4, "epochs": 2.0, "further_epochs": 2.0}
 
 S = TypeVar("S", bound=Seq2SeqSettings)
 

@@ -131,10 +131,10 @@ class WriterSettings(Seq2SeqSettings):
     epochs: PositiveFloat = 2
     batch_size: PositiveInt = 32
     least_lead: float = Field(
-        0.01,
+        0.05,
         ge=-1,
         le=1,
-        description="Its least lead in ROUGE-L over quoting the sentence, on held-out lines.",
+        description="Its least lead in ROUGE-L over cutting a held-out sentence as short.",
     )
 
 

@@ -14,16 +14,10 @@ from torch.nn import functional
 
 from ..runtime import cores
 from .network import load_config, load_network
+from .precision import has_bfloat16
 
 _loaded: WeakValueDictionary[Path, "SharedNetwork"] = WeakValueDictionary()
 _loading = threading.Lock()
-
-
-def has_bfloat16() -> bool:
-    """Without these instructions bf16 is emulated, and slower than fp32."""
-    if torch.cuda.is_available():
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def shared_network(folder: Path) -> "SharedNetwork":
