@@ -15,10 +15,10 @@ from kfp.local.status import Status
 CLASSIFIERS = ("train-reader", "train-predictor", "train-router")
 
 
-def open_second_lane() -> None:
+def open_lanes() -> None:
     """kfp goes on while these tasks run, until it reaches one that needs their outputs."""
     sort, execute = graph_utils.topological_sort_tasks, orchestrator.execute_task
-    lane = ThreadPoolExecutor(1)
+    lanes = ThreadPoolExecutor(2)  # The reader takes longer than the other two together.
     started: dict[str, Future[Any]] = {}
 
     def classifiers_first(tasks: Any) -> list[str]:
@@ -27,7 +27,7 @@ def open_second_lane() -> None:
 
     def start_or_execute(**task: Any) -> Any:
         if task["task_name"] in CLASSIFIERS:
-            started[task["task_name"]] = lane.submit(execute, **task)
+            started[task["task_name"]] = lanes.submit(execute, **task)
             return {}, Status.SUCCESS
         for name in started.keys() & task["task_spec"].dependent_tasks:
             outputs, status = started[name].result()

@@ -15,7 +15,7 @@ from kfp.local import subprocess_task_handler
 from ..inference.backends.runtime import cores
 from .dag import build_pipeline
 from .forking import ForkingLauncher
-from .lanes import open_second_lane
+from .lanes import open_lanes
 
 
 def _end_with_parent() -> None:
@@ -32,7 +32,7 @@ def main(folder: str, settings: str) -> None:
     kfp.local.init(kfp.local.SubprocessRunner(use_venv=False), pipeline_root=folder)
     # A training on a GPU sizes its microbatches by all the memory that is free there.
     if cores() > 1 and not shutil.which("nvidia-smi"):
-        open_second_lane()
+        open_lanes()
     # One large training is all that fits.
     build_pipeline(parallelism=1)(settings=settings)
 

@@ -59,7 +59,7 @@ def summarizer_part(run: Run, dataset: Dataset, source: str, start: ModelRef | N
         seed = run.settings.seed
         return TrainingData(
             Summarize(settings=settings),
-            pairs([_distinct(sampler.reports(group, most)) for group in groups]),
+            pairs([sampler.reports(group, most) for group in groups]),
             pairs([sample_of(sampler.workspace, [each], most_held, seed) for each in held_out]),
         )
 
@@ -73,12 +73,3 @@ def summarizer_part(run: Run, dataset: Dataset, source: str, start: ModelRef | N
         validation=held_out,
         facts={"source": source},
     )
-
-
-def _distinct(reports: Iterable[Report]) -> Iterator[Report]:
-    """A template that was signed a hundred times is learned from one copy."""
-    seen = set()
-    for report in reports:
-        if (key := hash((report.findings, report.impression, report.draft))) not in seen:
-            seen.add(key)
-            yield report

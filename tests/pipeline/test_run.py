@@ -171,7 +171,7 @@ result = radsum.run("config.yaml", settings={"evaluation.resamples": 100})
 rows = list(radsum.summarize([{"findings": "Large left pneumothorax."}, radsum.Report("b", "")]))
 print(json.dumps([result.outcome.decision, rows, [each.version for each in radsum.versions()]]))
 """
-    env = single.env | {"PATH": "/usr/bin:/bin", "OMP_NUM_THREADS": "2"}  # So in two lanes.
+    env = single.env | {"PATH": "/usr/bin:/bin", "OMP_NUM_THREADS": "2"}  # So side by side.
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=single.folder, env=env)
     decision, (draft, refusal), versions = json.loads(printed)
     assert (decision, versions) == ("promoted", [1])

@@ -38,7 +38,13 @@ _RATES = {
 }
 # On 1,100 reports this matched four epochs of the whole model. On 380 it did not.
 _ENOUGH_TO_FREEZE = 1000
-QUICK_BART = {"frozen_share": 0.5, "learning_rate": 1.5e-4, "epochs": 2.0, "further_epochs": 2.0}
+QUICK_BART = {
+    "frozen_share": 0.5,
+    "learning_rate": 2e-4,
+    "dropout": 0.0,
+    "epochs": 2.0,
+    "further_epochs": 2.0,
+}
 
 S = TypeVar("S", bound=Seq2SeqSettings)
 
