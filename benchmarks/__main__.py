@@ -23,7 +23,7 @@ from radsum.storage.workspace import home_path
 from .workload import STOCK_EPOCHS, Timing, Workload, reports, turn_off_bf16, use_own_store
 
 
-class Case(NamedTuple):
+class BenchmarkCase(NamedTuple):
     unit: str
     ours: str
     peer: str
@@ -32,16 +32,18 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "fine-tuning": Case("reports/s", "fine_tune", "stock.fine_tune", 3),
-    "pretraining": Case("tokens/s", "pretrain_short", "stock.pretrain_short", 3),
-    "pretraining-long": Case("tokens/s", "pretrain_long", "stock.pretrain_long", 3),
-    "predictor": Case("reports/s", "train_predictor", "stock.train_predictor", 2),
-    "busy": Case("reports/s", "fine_tune_beside_busy", "ours.fine_tune", 1 / 2.2),
-    "dag": Case("runs/hour", "run_dag", "stock.fine_tune", 4),
-    "rerun": Case("runs/hour", "rerun_dag", "", 1, True),  # Its peer is the allowed time.
-    "drafting": Case("reports/s", "summarize", "stock.summarize_by_generate", 15, True),
-    "ctranslate2": Case("reports/s", "summarize", "stock.summarize_by_ctranslate2", 1.5, True),
-    "rouge": Case("pairs/s", "score_rouge", "stock.score_rouge", 5),
+    "fine-tuning": BenchmarkCase("reports/s", "fine_tune", "stock.fine_tune", 3),
+    "pretraining": BenchmarkCase("tokens/s", "pretrain_short", "stock.pretrain_short", 3),
+    "pretraining-long": BenchmarkCase("tokens/s", "pretrain_long", "stock.pretrain_long", 3),
+    "predictor": BenchmarkCase("reports/s", "train_predictor", "stock.train_predictor", 2),
+    "busy": BenchmarkCase("reports/s", "fine_tune_beside_busy", "ours.fine_tune", 1 / 2.2),
+    "dag": BenchmarkCase("runs/hour", "run_dag", "stock.fine_tune", 4),
+    "rerun": BenchmarkCase("runs/hour", "rerun_dag", "", 1, True),  # Its peer is the allowed time.
+    "drafting": BenchmarkCase("reports/s", "summarize", "stock.summarize_by_generate", 15, True),
+    "ctranslate2": BenchmarkCase(
+        "reports/s", "summarize", "stock.summarize_by_ctranslate2", 1.5, True
+    ),
+    "rouge": BenchmarkCase("pairs/s", "score_rouge", "stock.score_rouge", 5),
 }
 RERUN_SECONDS = 10
 DAG_TARGET_WITHOUT_BF16 = 3

@@ -14,7 +14,7 @@ from .cells.patients import mask_patient, patient_name, patient_of
 from .cells.status import status_in_text, status_of
 from .cells.texts import TEXT_CELLS, report_texts
 from .limits import MAX_REPORT_CHARACTERS, REPORT_TOO_LONG, RowError
-from .reading import Reading
+from .reading import ReadLog
 from .settings import Column, ReadSettings
 
 _PATIENT_IDS = (
@@ -136,7 +136,7 @@ def cell_text(value: object) -> str:
 
 
 def build_report(
-    row: Row, file: str, number: int, settings: ReadSettings, reading: Reading | None = None
+    row: Row, file: str, number: int, settings: ReadSettings, reading: ReadLog | None = None
 ) -> Report | Unreadable:
     """`number` counts the input's rows, and is the id of a row that has none."""
     cells: dict[Column, str] = {}
@@ -159,7 +159,7 @@ def build_report(
         location = f"{file}, {row.position}" if row.position else file
         return Unreadable(given_id or str(number), location, problem)
 
-    reading = reading or Reading(settings)
+    reading = reading or ReadLog(settings)
     whole = cells.get("text", "")
     patient, others = patient_of(cells, whole, is_mapped="patient_id" in settings.columns)
     if name := patient_name(cells, whole):

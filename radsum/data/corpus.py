@@ -11,7 +11,7 @@ from .cells.markup import plain_text
 from .columns import Row
 from .formats.charsets import read_lines
 from .formats.documents import file_ids
-from .formats.unpack import Entry
+from .formats.unpack import OpenFile
 from .intake import EXCLUDED, report_identity
 from .limits import MAX_REPORT_CHARACTERS
 from .locations import InputFile
@@ -86,7 +86,7 @@ def corpus_documents(
 ) -> Iterator[str]:
     """One line of a document for each line of its source, or for each section of a report."""
 
-    def read_text(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+    def read_text(entry: OpenFile, settings: ReadSettings) -> Iterator[Row]:
         ids = file_ids(entry)
         for lines in _documents(read_lines(entry, settings)):
             # A file with one report to a line loses only that line.

@@ -18,14 +18,14 @@ from .formats.hl7_reports import read_hl7
 from .formats.json_rows import read_json
 from .formats.lines import join_lines
 from .formats.tables import Header, delimited_header, read_delimited, read_excel, read_parquet
-from .formats.unpack import HEAD_BYTES, ArchiveError, Entry, unpack
+from .formats.unpack import HEAD_BYTES, ArchiveError, OpenFile, unpack
 from .limits import MAX_REPORT_CHARACTERS, FileError, RowError
 from .locations import FINDINGS_FILE, IMPRESSION_FILE, InputFile, list_files, spool
-from .reading import Reading
+from .reading import ReadLog
 from .sections.headings import opening_role
 from .settings import ReadSettings
 
-TextReader = Callable[[Entry, ReadSettings], Iterator[Row]]
+TextReader = Callable[[OpenFile, ReadSettings], Iterator[Row]]
 _DEFAULTS = ReadSettings()
 _JSON = re.compile(r"\s*(?:\{\s*[\"'}]|\[\s*[{\]])")
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[?!a-zA-Z]|\xff\xfe<\0|\xfe\xff\0<")
@@ -38,7 +38,7 @@ _STYLE_REPORTS = 200  # How many of an input's first reports show its house styl
 
 
 def read_reports(
-    path: str, settings: ReadSettings = _DEFAULTS, reading: Reading | None = None
+    path: str, settings: ReadSettings = _DEFAULTS, reading: ReadLog | None = None
 ) -> Iterator[Report | Unreadable]:
     """One item for each report of the input, in order. A file that can't be read raises."""
     empty = True
@@ -50,7 +50,7 @@ def read_reports(
 
 
 def read_files(
-    files: Iterable[InputFile], settings: ReadSettings, reading: Reading | None = None
+    files: Iterable[InputFile], settings: ReadSettings, reading: ReadLog | None = None
 ) -> Iterator[Report | Unreadable]:
     """`reading` is told how they were understood."""
     return (item for _, item in read_rows(files, settings, read_free_text, reading))
@@ -60,10 +60,10 @@ def read_rows(
     files: Iterable[InputFile],
     settings: ReadSettings,
     read_text: TextReader = read_free_text,
-    reading: Reading | None = None,
+    reading: ReadLog | None = None,
 ) -> Iterator[tuple[Row, Report | Unreadable]]:
     """Each row beside what was made of it. `read_text` reads the files that are plain text."""
-    reading = reading or Reading(settings)
+    reading = reading or ReadLog(settings)
     rows = _report_rows(_rows(files, settings, read_text), settings, reading)
     first = list(islice(rows, _STYLE_REPORTS))
     texts = (row.cells.get("text") for _, row in first)
@@ -75,7 +75,7 @@ def read_rows(
 
 
 def _report_rows(
-    rows: Iterable[tuple[str, Row]], settings: ReadSettings, reading: Reading
+    rows: Iterable[tuple[str, Row]], settings: ReadSettings, reading: ReadLog
 ) -> Iterator[tuple[str, Row]]:
     """The rows that are reports. An interface engine's table has a whole HL7 message in a cell."""
     names = None
@@ -98,7 +98,7 @@ def _report_rows(
 def _rows(
     files: Iterable[InputFile], settings: ReadSettings, read_text: TextReader
 ) -> Iterator[tuple[str, Row]]:
-    halves: dict[str, Entry] = {}
+    halves: dict[str, OpenFile] = {}
     with closing(FhirInput()) as fhir:
         for entry in chain.from_iterable(map(unpack, files)):
             if entry.name.endswith((FINDINGS_FILE, IMPRESSION_FILE)):
@@ -117,7 +117,7 @@ def _rows(
 
 
 def _read(
-    entry: Entry, settings: ReadSettings, read_text: TextReader, fhir: FhirInput
+    entry: OpenFile, settings: ReadSettings, read_text: TextReader, fhir: FhirInput
 ) -> Iterator[Row]:
     name = entry.name.lower()
     if entry.head.startswith(b"PK") and name.endswith(".xlsx"):
@@ -157,7 +157,7 @@ def _read(
     return _guarded(entry, rows) if name.endswith(".txt") else rows
 
 
-def _document(entry: Entry, settings: ReadSettings) -> Iterator[Row] | None:
+def _document(entry: OpenFile, settings: ReadSettings) -> Iterator[Row] | None:
     """The rows of a file that is neither a table nor plain text. None are read yet."""
     is_word = entry.head.startswith(b"PK") and entry.name.endswith(".docx")
     if is_word or entry.head.lstrip().startswith((b"%PDF", b"{\\rtf")) or HTML.match(entry.head):
@@ -167,7 +167,7 @@ def _document(entry: Entry, settings: ReadSettings) -> Iterator[Row] | None:
     return read_xml(entry) if _XML.match(entry.head) else None
 
 
-def _read_messages(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+def _read_messages(entry: OpenFile, settings: ReadSettings) -> Iterator[Row]:
     with decoding_errors(entry, settings):
         rows = read_hl7(read_lines(entry, settings, "surrogateescape"), settings.encoding)
         yield next(rows, Row("", {}, "it holds no HL7 message"))
@@ -186,7 +186,7 @@ def _is_table(head: str, header: Header | None) -> bool:
     return header is not None and first.isidentifier() and not first.isupper()  # One column.
 
 
-def _guarded(entry: Entry, rows: Iterator[Row]) -> Iterator[Row]:
+def _guarded(entry: OpenFile, rows: Iterator[Row]) -> Iterator[Row]:
     try:
         yield from rows
     except RowError as error:
@@ -195,7 +195,7 @@ def _guarded(entry: Entry, rows: Iterator[Row]) -> Iterator[Row]:
         yield from _one_lost_report(entry, error)
 
 
-def _one_lost_report(entry: Entry, error: FileError) -> Iterator[Row]:
+def _one_lost_report(entry: OpenFile, error: FileError) -> Iterator[Row]:
     """Among many files, one bad report is a bad row. A bad table loses more, so it stops all."""
     if not entry.is_member or isinstance(error, ArchiveError):
         raise error from None

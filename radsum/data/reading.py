@@ -38,7 +38,7 @@ class Understanding(Frozen):
     left_out_share: float  # Of the characters of the reports' text.
 
 
-class Reading:
+class ReadLog:
     def __init__(self, settings: ReadSettings) -> None:
         named: dict[str, Role] = {
             heading_key(label): "history" if section == "background" else section

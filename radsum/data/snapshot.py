@@ -17,7 +17,7 @@ from .holdout import is_control
 from .intake import EXCLUDED, PARTS, Fact, Intake, Part
 from .locations import InputFile
 from .readers import read_files
-from .reading import Reading, Understanding
+from .reading import ReadLog, Understanding
 from .settings import DataSettings
 from .splits import apply_window, hashed_part, keep_apart, limit_unedited
 from .validation.losses import empty_files
@@ -162,10 +162,10 @@ class _Inspector:
     earlier_part: EarlierPart
     failures: tuple[tuple[str, bool], ...] = ()
     seen: int = 0
-    reading: Reading = field(init=False)
+    reading: ReadLog = field(init=False)
 
     def __post_init__(self) -> None:
-        self.reading = Reading(self.settings.read)
+        self.reading = ReadLog(self.settings.read)
 
     @property
     def name(self) -> str:

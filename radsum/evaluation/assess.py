@@ -9,7 +9,7 @@ import numpy as np
 from ..inference.clinical.observations import NO_FINDING, OBSERVATIONS
 from ..report import Report
 from .baselines import BASELINES, Training, by_source, rows_by, seen
-from .decoding import CrossDrafts, Draft
+from .decoding import CrossDrafts, TracedDraft
 from .metrics.bootstrap import quantile, resample
 from .metrics.classifiers import count_routes, score_predictor, score_router
 from .metrics.conditions import CONDITIONS
@@ -21,8 +21,8 @@ from .results import (
     SERVED,
     ConditionCounts,
     Evaluation,
-    Group,
     GroupKind,
+    GroupScores,
     Score,
     Scores,
     StageEffect,
@@ -49,7 +49,7 @@ def assess_predictions(
 def assess_model(
     scorer: Scorer,
     benchmark: Benchmark,
-    drafts: Sequence[Draft],
+    drafts: Sequence[TracedDraft],
     crossed: Mapping[str, CrossDrafts] | None = None,
 ) -> Evaluation:
     """`crossed` comes with reports whose sources are known, so the router is scored too."""
@@ -122,10 +122,10 @@ def _partitions(benchmark: Benchmark, statistics: Statistics) -> dict[GroupKind,
 
 def _group(
     kind: GroupKind, name: str, systems: Mapping[str, Statistics], settings: EvaluationSettings
-) -> Group:
+) -> GroupScores:
     statistics = list(systems.values())
     resampled = resample(statistics, settings.resamples)
-    return Group(
+    return GroupScores(
         kind=kind,
         name=name,
         reports=len(statistics[0]["reports"]),

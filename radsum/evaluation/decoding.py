@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..inference.bundle import Model
+from ..inference.bundle import BundledModel
 from ..progress import Progress
 from ..report import UNKNOWN_SOURCE, Report
 from .baselines import rows_by
@@ -14,7 +14,7 @@ _REPORTS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Draft:
+class TracedDraft:
     impression: str
     summarizer: str
     stages: Mapping[str, str]
@@ -27,7 +27,7 @@ class CrossDrafts:
     """Some reports of one source, and each summarizer's drafts of them."""
 
     reports: Sequence[Report]
-    drafts: Mapping[str, Sequence[Draft]]
+    drafts: Mapping[str, Sequence[TracedDraft]]
 
     @property
     def impressions(self) -> dict[str, list[str]]:
@@ -35,10 +35,10 @@ class CrossDrafts:
 
 
 def decode(
-    model: Model, reports: Sequence[Report], label: str, summarizer: str | None = None
-) -> list[Draft]:
+    model: BundledModel, reports: Sequence[Report], label: str, summarizer: str | None = None
+) -> list[TracedDraft]:
     progress = Progress(label, len(reports))
-    drafts: list[Draft] = []
+    drafts: list[TracedDraft] = []
     for start in range(0, len(reports), _REPORTS_AT_ONCE):
         batch = reports[start : start + _REPORTS_AT_ONCE]
         drafts += map(_draft, model.trace(batch, summarizer))
@@ -46,9 +46,9 @@ def decode(
     return drafts
 
 
-def _draft(trace: Mapping[str, Any]) -> Draft:
+def _draft(trace: Mapping[str, Any]) -> TracedDraft:
     summarizer = trace.get("source", UNKNOWN_SOURCE)  # A refusal may name none.
-    return Draft(
+    return TracedDraft(
         trace["impression"], summarizer, trace["stages"], trace["predicted"], "error" in trace
     )
 
@@ -59,10 +59,10 @@ def sample_rows(reports: Sequence[Report], rows: Sequence[int], most: int) -> li
 
 
 def decode_across(
-    model: Model,
+    model: BundledModel,
     reports: Sequence[Report],
     sources: Sequence[str],
-    routed: Sequence[Draft],
+    routed: Sequence[TracedDraft],
     most: int,
 ) -> dict[str, CrossDrafts]:
     """Every summarizer on a sample of every source. The routed drafts are reused."""

@@ -58,7 +58,7 @@ class Score(Frozen):
 Scores = dict[str, Score]  # By metric. One with nothing to count is left out.
 
 
-class Group(Frozen):
+class GroupScores(Frozen):
     """Some of the reports, and each system's scores on them."""
 
     kind: GroupKind
@@ -127,11 +127,11 @@ class Evaluation(Frozen):
     format: Literal[1] = 1
     subject: str  # The system that the rest are beside: SERVED or PREDICTIONS.
     signatures: dict[str, str]
-    groups: tuple[Group, ...]  # The first is all the reports.
+    groups: tuple[GroupScores, ...]  # The first is all the reports.
     conditions: dict[str, ConditionCounts]
     lengths: LengthStudy
     stages: tuple[StageEffect, ...] = ()
-    summarizers: tuple[Group, ...] = ()  # By source; the systems are the summarizers.
+    summarizers: tuple[GroupScores, ...] = ()  # By source; the systems are the summarizers.
     predictor: ClassifierScores | None = None
     router: ClassifierScores | None = None
     routes: dict[str, dict[str, int]] = Field(default_factory=dict)  # Source -> route -> reports.

@@ -26,7 +26,7 @@ class Text(Protocol):
     def body_part(self) -> str: ...
 
 
-class Model(Protocol):
+class BundledModel(Protocol):
     """The server calls one of these from two threads at once."""
 
     sources: list[str]
@@ -40,12 +40,12 @@ class Model(Protocol):
         """As `summarize`, with each stage's text. `source` forces one summarizer."""
 
 
-def load_bundle(folder: Path) -> Model:
+def load_bundle(folder: Path) -> BundledModel:
     """Through the bundle's own loader, which knows where its release put the code."""
     path = folder / LOADER_FILE
     loader: dict[str, Any] = {"__name__": "radsum_bundle"}
     exec(compile(path.read_bytes(), path, "exec"), loader)
-    model: Model = loader["load_bundle"](folder)
+    model: BundledModel = loader["load_bundle"](folder)
     return model
 
 

@@ -20,7 +20,7 @@ from .bundle import Text
 from .clinical.observations import OBSERVATIONS
 from .habits import Habits
 from .passages import Passage, read_passages
-from .ranking.rank import Beams, Candidate, best, by_expectation, by_far, in_beam_order
+from .ranking.rank import Beams, CandidateImpression, best, by_expectation, by_far, in_beam_order
 from .ranking.style import Style
 from .read import Reader
 from .route import Router
@@ -62,7 +62,7 @@ class _Study:
 
 
 class Ensemble:
-    """Implements `bundle.Model`. Each part is loaded when it is first needed."""
+    """Implements `BundledModel`. Each part is loaded when it is first needed."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -174,7 +174,7 @@ class Ensemble:
     def _input(self, report: Report) -> str:
         return model_input(report.findings, report.background * self._manifest.use_background)
 
-    def _without_beams(self, study: _Study) -> list[Candidate] | None:
+    def _without_beams(self, study: _Study) -> list[CandidateImpression] | None:
         """The report's candidates, if the summarizer is unlikely to improve on them."""
         settings, findings = self._settings, len(study.selection.chosen)
         if study.selection.refusal:
@@ -189,7 +189,7 @@ class Ensemble:
                 return candidates
         return None
 
-    def _ranked(self, study: _Study, beams: Beams, *, verified: bool) -> list[Candidate]:
+    def _ranked(self, study: _Study, beams: Beams, *, verified: bool) -> list[CandidateImpression]:
         compose = study.composer.compose if verified else Impression.unverified
         if self._settings.reranker == "expectation":
             return by_expectation(beams, compose, study.report, study.style, stock=verified)
@@ -198,9 +198,9 @@ class Ensemble:
         return in_beam_order(beams, compose)
 
     def _trace(
-        self, study: _Study, beams: Beams, candidates: Sequence[Candidate]
+        self, study: _Study, beams: Beams, candidates: Sequence[CandidateImpression]
     ) -> dict[str, Any]:
-        chosen = best(candidates) if candidates else Candidate("", Impression(()))
+        chosen = best(candidates) if candidates else CandidateImpression("", Impression(()))
         return {
             "stages": {
                 "beam": beams[0][0],

@@ -6,7 +6,7 @@ from typing import Any
 from ..report import Report
 from .clinical.labeler import RuleLabeler
 from .passages import Passage
-from .ranking.rank import Candidate, best
+from .ranking.rank import CandidateImpression, best
 from .select import NO_FINDING, Selection
 
 
@@ -14,7 +14,7 @@ def draft_row(
     report: Report,
     source: str,
     selection: Selection,
-    candidates: Sequence[Candidate],
+    candidates: Sequence[CandidateImpression],
     list_numbers: bool,
 ) -> dict[str, Any]:
     chosen = best(candidates) if candidates else None
@@ -43,7 +43,7 @@ def draft_row(
     } | ({} if impression else {"error": selection.refusal or NO_FINDING})
 
 
-def candidate_rows(candidates: Sequence[Candidate], list_numbers: bool) -> dict[str, Any]:
+def candidate_rows(candidates: Sequence[CandidateImpression], list_numbers: bool) -> dict[str, Any]:
     """Another report's stock wording is shown only as far as this report bears it out."""
     rows, chosen = [], best(candidates) if candidates else None
     for each in candidates:

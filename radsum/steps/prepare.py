@@ -14,18 +14,17 @@ from ..data.dataset import Dataset, SourceSplits, Split, load_split
 from ..data.intake import EXCLUDED, PARTS, Fact
 from ..data.locations import files_digest, list_files
 from ..data.preflight import input_paths
-from ..data.settings import DataSettings, RetrainSettings
+from ..data.settings import DataSettings
 from ..data.snapshot import Files, IsExcluded, Snapshot, store_lines, take_snapshot
 from ..data.validation.losses import lost_reports
-from ..data.validation.quality import Quality
 from ..data.validation.settings import DataChecks
 from ..errors import InputError
 from ..inference.clinical.labeler import RuleLabeler
 from ..monitoring.champion_drift import champion_drift
-from ..monitoring.drift import Drift, drift_page
+from ..monitoring.drift import Drift
 from ..monitoring.feedback.control import CheckedRecord
-from ..monitoring.feedback.page import feedback_page
-from ..monitoring.feedback.summary import FEEDBACK_FILE, Feedback, summarize_feedback
+from ..monitoring.feedback.summary import Feedback, summarize_feedback
+from ..monitoring.retraining import retrain_decision
 from ..promotion.gate.cases import team_cases
 from ..promotion.gate.settings import PromotionSettings
 from ..promotion.gate.sources import left_out_advice, served_sources
@@ -36,6 +35,7 @@ from ..registry.patients.held_out import HeldOutBefore
 from ..registry.patients.index import CorpusIndex
 from ..registry.refs import ModelRef
 from ..registry.store import Store
+from ..runs.data_records import record_drift, record_feedback, record_quality
 from ..runs.run import Run, Step, run_step
 from ..runs.snapshot_cache import Prepared, SnapshotCache
 from ..storage.digests import json_digest
@@ -75,15 +75,15 @@ def _prepare(
     cache = SnapshotCache(step, settings, promotion.data_checks, record)
     if prepared := _still_valid(cache.find(), current, earlier, served):
         progress.say("The files are unchanged, so they were not read again.")
-        _record_quality(step, prepared.quality, prepared.counts)
-        _record_feedback(step, prepared.feedback)
+        record_quality(step, prepared.quality, prepared.counts)
+        record_feedback(step, prepared.feedback)
     else:
         prepared = _read(step, settings, promotion.data_checks, files, record, current, served)
         cache.save(prepared)
     for warning in prepared.warnings:
         progress.say(f"Warning: {warning}")
     if drift := prepared.drift:
-        _record_drift(step, drift)
+        record_drift(step, drift)
     fall = " ".join(each.text for each in prepared.feedback.falls) if prepared.feedback else ""
     retrain, reason = retrain_decision(settings.retrain, drift, fall)
     if not retrain and current and must_retrain(store, current):
@@ -113,8 +113,8 @@ def _read(
     held_out.save()
     with take_snapshot(settings, files, is_excluded, checks, held_out, record) as snapshot:
         counts = _counts(snapshot)
-        _record_quality(step, snapshot.quality, counts)
-        _record_feedback(step, feedback := _feedback(snapshot, record))
+        record_quality(step, snapshot.quality, counts)
+        record_feedback(step, feedback := _feedback(snapshot, record))
         warnings = _losses(step, snapshot, served, is_excluded, checks.max_lost_reports)
         sources = snapshot.store(store.workspace, step.scratch)
         corpus = tuple(_store_corpus(step, snapshot, files, is_excluded, counts))
@@ -152,43 +152,12 @@ def base_source(sources: dict[str, SourceSplits], earlier: Dataset | None) -> st
     return max(sorted(sources), key=lambda name: sources[name].train.count)
 
 
-def retrain_decision(
-    settings: RetrainSettings, drift: Drift | None, fall: str = ""
-) -> tuple[bool, str]:
-    if not (settings.on_drift or settings.on_new_reports or settings.on_acceptance_fall):
-        return True, ""
-    if drift is None:
-        return True, "There is no champion yet."
-    if settings.on_acceptance_fall and fall:
-        return True, fall
-    if settings.on_drift and drift.summary():
-        return True, f"The data has drifted ({drift.summary()})."
-    news = f"New reports since the champion: {drift.new_reports:,}"
-    if settings.on_new_reports:
-        news += f", and {settings.on_new_reports:,} start a retraining"
-        if drift.new_reports >= settings.on_new_reports:
-            return True, f"{news}."
-    return False, f"{news}. No drift." if settings.on_drift else f"{news}."
-
-
 def _counts(snapshot: Snapshot) -> dict[str, int]:
     found: dict[str, int] = {}
     for name, intakes in snapshot.sources.items():
         counts = Counter("set_aside" if f.reason else f.part for i in intakes for f in i.facts)
         found |= {f"{name}.{part}": counts[part] for part in (*PARTS, "set_aside")}
     return found
-
-
-def _record_quality(step: Step, quality: Quality, counts: dict[str, int]) -> None:
-    summary = step.scratch / "validation.txt"
-    summary.write_text("\n".join(quality.lines()) + "\n", encoding="utf-8", errors="replace")
-    step.log_file(summary)
-    step.log_json("validation.json", quality.model_dump(mode="json"))
-    step.log_metrics(counts)
-    for line in quality.lines():
-        progress.say(line)
-    if quality.stops:
-        raise InputError("\n".join(quality.stops))
 
 
 def _feedback(snapshot: Snapshot, record: CheckedRecord) -> Feedback | None:
@@ -202,20 +171,6 @@ def _feedback(snapshot: Snapshot, record: CheckedRecord) -> Feedback | None:
         return None
     signed = ((name, report) for name, each in inputs for report in each.reports(is_signed))
     return summarize_feedback(signed, record)
-
-
-def _record_feedback(step: Step, feedback: Feedback | None) -> None:
-    if feedback is None:
-        return
-    page = step.scratch / "feedback.html"
-    page.write_text(feedback_page(feedback), encoding="utf-8")
-    step.log_file(page)
-    step.log_json(FEEDBACK_FILE, feedback.model_dump(mode="json"))
-    step.log_metrics(feedback.metrics())
-    if scores := feedback.overall:
-        progress.say(f"drafts: {scores.accepted.value:.0%} of {scores.reports:,} signed unchanged")
-    for fall in feedback.falls:
-        progress.say(f"Warning: {fall.text}")
 
 
 def _served(store: Store, settings: DataSettings) -> Served:
@@ -280,12 +235,3 @@ def _store_corpus(
         counts[f"corpus.{number}.left_out"] = left_out.total()
         step.log_metrics(counts)
         yield split
-
-
-def _record_drift(step: Step, drift: Drift) -> None:
-    page = step.scratch / "drift.html"
-    page.write_text(drift_page(drift), encoding="utf-8")
-    step.log_file(page)
-    step.log_json("drift.json", drift.model_dump(mode="json"))
-    step.log_metrics({"new_reports": drift.new_reports, "drifted": bool(drift.summary())})
-    progress.say(f"new reports: {drift.new_reports:,}; drift: {drift.summary() or 'none'}")

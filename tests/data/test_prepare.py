@@ -7,7 +7,8 @@ from sites import MARKER, marked_reports, write_reports
 from radsum.data.dataset import Dataset, SourceSplits, Split
 from radsum.data.settings import RetrainSettings
 from radsum.monitoring.drift import Drift, Shift, SourceDrift
-from radsum.steps.prepare import base_source, retrain_decision
+from radsum.monitoring.retraining import retrain_decision
+from radsum.steps.prepare import base_source
 
 
 def sized(**counts):

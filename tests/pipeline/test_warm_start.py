@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from registry_kit import FULL_SIZE
 from sites import LENIENT
 from weekly import Hospital
 
@@ -89,6 +90,12 @@ def test_a_dry_run_says_why_a_part_starts_where_it_does(hospital, changes, why):
 
 
 def test_an_exclusion_leaves_no_ancestor_that_saw_the_patient(hospital):
+    for week in range(2, 5) if FULL_SIZE else ():  # Then it comes in the sixth week, not the third.
+        hospital.export(SOURCE, week, 20)
+        assert hospital.retrain(SOURCE, **QUICK).decision == "promoted"
+        assert part_facts(Store.open(), champion(Store.open(), SUMMARIZER))["warm_starts"] == str(
+            week
+        )
     store = Store.open()
     first = ancestors(store, champion(store, SUMMARIZER))[-1]
     patient = next(load_split(store.workspace, record_of(store, first).trained_on[0])).patient_id
@@ -103,7 +110,7 @@ def test_an_exclusion_leaves_no_ancestor_that_saw_the_patient(hospital):
 
 
 def test_an_untrained_writer_is_refused_and_the_next_run_trains_afresh(hospital):
-    hospital.export(SOURCE, 3, 20)
+    hospital.export(SOURCE, 6, 20)
     outcome = hospital.retrain(SOURCE, **QUICK, writer__least_lead=0.05)
     assert outcome.decision == "rejected"
     assert any("writer.least_lead" in check.detail for check in outcome.verdict.failures)

@@ -11,10 +11,10 @@ from ..client import Kubeflow
 from ..compile import compile_pipeline
 from ..schedule import remove_schedules
 from ..submit import find_experiment, own_name, run_arguments
-from .outcome import NotTriedError, Outcome, outcome_of
+from .outcome import CheckResult, NotTriedError, outcome_of
 
 
-def check_kubeflow(config: Config, seconds: float) -> list[Outcome]:
+def check_kubeflow(config: Config, seconds: float) -> list[CheckResult]:
     # No cluster.name has a space, so this is nobody's own experiment.
     trial = config.cluster.model_copy(update={"name": f"{config.cluster.name} check"})
     connect = partial(Kubeflow, trial, timeout=seconds, retries=0)

@@ -15,17 +15,17 @@ class NotTriedError(RadsumError):
     """This machine can't tell whether a run would work."""
 
 
-class Outcome(Frozen):
+class CheckResult(Frozen):
     check: str
     result: Literal["ok", "failed", "not tried"]
     detail: str
 
 
-def outcome_of(check: str, probe: Probe) -> Outcome:
+def outcome_of(check: str, probe: Probe) -> CheckResult:
     try:
-        return Outcome(check=check, result="ok", detail=probe())
+        return CheckResult(check=check, result="ok", detail=probe())
     except NotTriedError as error:
-        return Outcome(check=check, result="not tried", detail=str(error))
+        return CheckResult(check=check, result="not tried", detail=str(error))
     except Exception as error:
         detail = " ".join(str(safe_error(error)).splitlines())
-        return Outcome(check=check, result="failed", detail=detail)
+        return CheckResult(check=check, result="failed", detail=detail)

@@ -9,10 +9,10 @@ from ....runs.config.layers import Config
 from ..compile import compile_pipeline, obstacles
 from .kubeflow_api import check_kubeflow
 from .kubernetes_api import kubernetes_probes
-from .outcome import Outcome, Probe, outcome_of
+from .outcome import CheckResult, Probe, outcome_of
 from .stores import store_probes
 
-_PODS = Outcome(
+_PODS = CheckResult(
     check="pods",
     result="not tried",
     detail="Only a run shows whether its pods are scheduled, pull their images, and reach the "
@@ -20,12 +20,12 @@ _PODS = Outcome(
 )
 
 
-def check_cluster(config: Config, seconds: float) -> list[Outcome]:
+def check_cluster(config: Config, seconds: float) -> list[CheckResult]:
     """Most checks run side by side, in threads that are abandoned after `seconds`."""
     settings = outcome_of("settings", partial(_check_settings, config))
     probes = kubernetes_probes(config) | store_probes(config)
     detail = f"No answer in {seconds:g} seconds. Check the address, and this machine's route to it."
-    outcomes = {name: Outcome(check=name, result="failed", detail=detail) for name in probes}
+    outcomes = {name: CheckResult(check=name, result="failed", detail=detail) for name in probes}
 
     def attempt(name: str, probe: Probe) -> None:
         outcomes[name] = outcome_of(name, probe)

@@ -93,11 +93,11 @@ def convert(path: str, every_row: bool, read: "ReadSettings") -> None:
     """
     from ...data.dataset import report_fields
     from ...data.readers import read_reports
-    from ...data.reading import Reading
+    from ...data.reading import ReadLog
     from ...report import Report
     from .understanding import notices
 
-    lost, reading = 0, Reading(read)
+    lost, reading = 0, ReadLog(read)
     items = read_reports(path, read, reading)
     for item in items if every_row else _standing(items):
         if isinstance(item, Report):

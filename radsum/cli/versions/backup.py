@@ -12,7 +12,7 @@ from ...storage.workspace import home_path
 from ..output import json_option, print_json
 
 if TYPE_CHECKING:
-    from ...registry.backup.archive import Manifest
+    from ...registry.backup.archive import BackupManifest
 
 _file_argument = click.argument("file", type=click.Path(path_type=Path), metavar="FILE.tar")
 
@@ -56,7 +56,7 @@ def restore(file: Path, check: bool, as_json: bool) -> None:
     )
 
 
-def _show(done: str, manifest: "Manifest", file: Path, as_json: bool) -> None:
+def _show(done: str, manifest: "BackupManifest", file: Path, as_json: bool) -> None:
     files, size = len(manifest.files), file.stat().st_size
     if as_json:
         print_json(

@@ -12,7 +12,7 @@ from ..sections.wording import names_modality
 from ..settings import Column
 from .attachments import document_text
 from .charsets import parse_xml
-from .coded import Coded, Part, coded_cells, part_kind
+from .coded import Coded, CodedSection, coded_cells, part_kind
 from .studies import study_cells
 
 _ROOT = re.compile(rb"<(?:\w+:)?ClinicalDocument\b")
@@ -95,14 +95,14 @@ def _texts(root: Any) -> Coded:
     return Coded({"text": text}, "")
 
 
-def _parts(sections: list[Any]) -> Iterator[Part]:
+def _parts(sections: list[Any]) -> Iterator[CodedSection]:
     for section in sections:
         names = [_value(section, "code", "code"), section.findtext("title", "").strip()]
         inner = section.findall("component/section")
         if part_kind(names)[0] in ("findings", "impression", "addendum"):
-            yield Part(names, _section_text(section))
+            yield CodedSection(names, _section_text(section))
         else:
-            yield Part(names, _narrative(section))
+            yield CodedSection(names, _narrative(section))
             yield from _parts(inner)
 
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from ..limits import MAX_DOCUMENT_BYTES, EncodingError, FileError, RowError
 from ..settings import ReadSettings
-from .unpack import Entry
+from .unpack import OpenFile
 
 _TOO_LARGE = f"is larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MiB"
 
 
-def head_text(entry: Entry, settings: ReadSettings) -> str:
+def head_text(entry: OpenFile, settings: ReadSettings) -> str:
     with decoding_errors(entry, settings):
         head = codecs.getincrementaldecoder(settings.encoding)().decode(entry.head)
         if "\0" in head or head.startswith(("ï»¿", "ÿþ")):
@@ -23,14 +23,14 @@ def head_text(entry: Entry, settings: ReadSettings) -> str:
 
 @contextmanager
 def open_text(
-    entry: Entry, settings: ReadSettings, errors: str = "strict"
+    entry: OpenFile, settings: ReadSettings, errors: str = "strict"
 ) -> Iterator[io.TextIOWrapper]:
     """Every kind of line end reads as a line feed."""
     with decoding_errors(entry, settings):
         yield io.TextIOWrapper(entry.stream, encoding=settings.encoding, errors=errors)
 
 
-def read_lines(entry: Entry, settings: ReadSettings, errors: str = "strict") -> Iterator[str]:
+def read_lines(entry: OpenFile, settings: ReadSettings, errors: str = "strict") -> Iterator[str]:
     with open_text(entry, settings, errors) as text:
         while line := text.readline(MAX_DOCUMENT_BYTES):
             if len(line) == MAX_DOCUMENT_BYTES:
@@ -39,7 +39,7 @@ def read_lines(entry: Entry, settings: ReadSettings, errors: str = "strict") -> 
             yield line.removeprefix("\ufeff")
 
 
-def read_whole(entry: Entry, settings: ReadSettings) -> str:
+def read_whole(entry: OpenFile, settings: ReadSettings) -> str:
     with open_text(entry, settings) as text:
         whole = text.read(MAX_DOCUMENT_BYTES)
     if len(whole) == MAX_DOCUMENT_BYTES:
@@ -47,7 +47,7 @@ def read_whole(entry: Entry, settings: ReadSettings) -> str:
     return whole.removeprefix("\ufeff")
 
 
-def read_bytes(entry: Entry) -> bytes:
+def read_bytes(entry: OpenFile) -> bytes:
     content = entry.stream.read(MAX_DOCUMENT_BYTES)
     if len(content) == MAX_DOCUMENT_BYTES:
         raise FileError(entry.shown, f"the document {_TOO_LARGE}")
@@ -67,7 +67,7 @@ def parse_xml(content: bytes) -> Any:
 
 
 @contextmanager
-def decoding_errors(entry: Entry, settings: ReadSettings) -> Iterator[None]:
+def decoding_errors(entry: OpenFile, settings: ReadSettings) -> Iterator[None]:
     try:
         yield
     except UnicodeError:

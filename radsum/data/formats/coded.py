@@ -33,7 +33,7 @@ _NO_REPORT_TEXT = re.compile(
 _ONLY_AN_ADDRESS = re.compile(r"\d+(?:\.\d+){3,}|https?://\S+")
 
 
-class Part(NamedTuple):
+class CodedSection(NamedTuple):
     names: Sequence[str]  # Its codes, and what they are called.
     text: str
 
@@ -67,7 +67,7 @@ def part_kind(names: Iterable[str]) -> tuple[Kind, str]:
     return ("findings", organ.strip(": ")) if organ else ("unknown", "")
 
 
-def coded_cells(parts: Iterable[Part]) -> Coded:
+def coded_cells(parts: Iterable[CodedSection]) -> Coded:
     read = [(*part_kind(part.names), plain_text(part.text.strip())) for part in parts]
     read = [each for each in read if each[2] and not _ONLY_AN_ADDRESS.fullmatch(each[2])]
     has_body = any(kind == "body" or (kind, label) == ("findings", "") for kind, label, _ in read)

@@ -11,9 +11,9 @@ from ..columns import Row
 from ..limits import MAX_DOCUMENT_BYTES, NO_TEXT, REPORT_TOO_LONG, RowError
 from ..settings import Column
 from .cda import attached_cells
-from .coded import Part, coded_cells, part_kind
+from .coded import CodedSection, coded_cells, part_kind
 from .studies import study_cells
-from .unpack import Entry
+from .unpack import OpenFile
 
 _STORAGE = "1.2.840.10008.5.1.4.1.1."
 _STRUCTURED = tuple(f"{_STORAGE}88.{number}" for number in (11, 22, 33, 34, 35))
@@ -24,11 +24,11 @@ _PREAMBLE = 128
 _NO_REPORT = Row("", {}, passed_over="DICOM images and other objects that are no reports")
 
 
-def is_dicom(entry: Entry) -> bool:
+def is_dicom(entry: OpenFile) -> bool:
     return entry.head[_PREAMBLE:].startswith(b"DICM") or entry.name.lower().endswith(".dcm")
 
 
-def read_dicom(entry: Entry) -> Row:
+def read_dicom(entry: OpenFile) -> Row:
     import pydicom
 
     if entry.head[_PREAMBLE:].startswith(b"DICM") and not any(
@@ -99,13 +99,15 @@ def _status(dataset: Any) -> str:
     return "preliminary" if "PARTIAL" in flags or "UNVERIFIED" in flags else "final"
 
 
-def _parts(container: Any) -> Iterator[Part]:
+def _parts(container: Any) -> Iterator[CodedSection]:
     for item in _contents(container):
         is_section = part_kind(_names(item))[0] != "unknown"
         if item.ValueType == "CONTAINER" and not is_section and _has_sections(item):
             yield from _parts(item)
         else:
-            yield Part(_names(item), _text(item, is_labelled=not is_section and _is_measure(item)))
+            yield CodedSection(
+                _names(item), _text(item, is_labelled=not is_section and _is_measure(item))
+            )
 
 
 def _has_sections(container: Any) -> bool:

@@ -13,24 +13,24 @@ from ..settings import Column, ReadSettings
 from .attachments import document_text
 from .cda import is_cda, read_cda
 from .charsets import open_text, parse_xml, read_bytes, read_lines
-from .unpack import Entry
+from .unpack import OpenFile
 
 _MIMIC = re.compile(r"(?:^|/)(?:p(\d{8})/)?s(\d{8})\.txt$")
 _OPENI_LABELS: tuple[Column, ...] = ("indication", "comparison", "findings", "impression")
 
 
-def read_free_text(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+def read_free_text(entry: OpenFile, settings: ReadSettings) -> Iterator[Row]:
     with open_text(entry, settings) as stream:
         text = stream.read(MAX_REPORT_CHARACTERS + 1).removeprefix("\ufeff")
     yield _one_report(entry, text)
 
 
-def read_document(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+def read_document(entry: OpenFile, settings: ReadSettings) -> Iterator[Row]:
     """PDF, Word, RTF or HTML."""
     yield _one_report(entry, document_text(read_bytes(entry), settings.encoding))
 
 
-def _one_report(entry: Entry, text: str) -> Row:
+def _one_report(entry: OpenFile, text: str) -> Row:
     if len(text) > MAX_REPORT_CHARACTERS:
         raise FileError(entry.shown, REPORT_TOO_LONG)
     if _holds_several(text):
@@ -45,7 +45,7 @@ def _holds_several(text: str) -> bool:
     return "a" not in order and re.search("fi+f+i", order) is not None
 
 
-def file_ids(entry: Entry) -> dict[Column, object]:
+def file_ids(entry: OpenFile) -> dict[Column, object]:
     if mimic := _MIMIC.search(entry.name):
         return {"id": mimic[2], "patient_id": mimic[1]}
     path = PurePosixPath(entry.name)
@@ -55,7 +55,7 @@ def file_ids(entry: Entry) -> dict[Column, object]:
     return {"id": path.stem if re.search(r"\d", path.stem) else str(path.parent / path.stem)}
 
 
-def read_xml(entry: Entry) -> Iterator[Row]:
+def read_xml(entry: OpenFile) -> Iterator[Row]:
     content = read_bytes(entry)
     if is_cda(content):
         row = read_cda(content)
@@ -79,7 +79,9 @@ def read_xml(entry: Entry) -> Iterator[Row]:
         yield Row(f"citation {number}" if len(citations) > 1 else "", cells)
 
 
-def read_pair(findings: Entry, impressions: Entry | None, settings: ReadSettings) -> Iterator[Row]:
+def read_pair(
+    findings: OpenFile, impressions: OpenFile | None, settings: ReadSettings
+) -> Iterator[Row]:
     stem = findings.name.removesuffix(FINDINGS_FILE)
     conclusions = read_lines(impressions, settings) if impressions else ()
     pairs = zip_longest(read_lines(findings, settings), conclusions)

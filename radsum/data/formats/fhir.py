@@ -17,7 +17,7 @@ from ..sections.wording import may_be_finding, names_modality
 from ..settings import Column
 from .attachments import document_text
 from .cda import attached_cells
-from .coded import Coded, Part, coded_cells
+from .coded import Coded, CodedSection, coded_cells
 from .spill import Spill
 from .studies import study_cells
 
@@ -248,7 +248,9 @@ def _attached(attachments: Iterable[Resource], resolve: Resolve) -> Coded:
     return Coded({"text": "\n".join(document_text(*each) for each in contents[best])}, "")
 
 
-def _observed(results: Iterable[Resource], resolve: Resolve, depth: int = 0) -> Iterator[Part]:
+def _observed(
+    results: Iterable[Resource], resolve: Resolve, depth: int = 0
+) -> Iterator[CodedSection]:
     for result in results:
         if not (observation := resolve(result.get("reference", ""))):
             raise _NotYetError(_LINKED)
@@ -257,7 +259,7 @@ def _observed(results: Iterable[Resource], resolve: Resolve, depth: int = 0) -> 
         for each in (observation, *observation.get("component", ())):
             coded = each.get("valueCodeableConcept", {})
             if text := each.get("valueString") or each.get("valueMarkdown") or coded.get("text"):
-                yield Part([*_names(each, "code"), result.get("display", "")], text)
+                yield CodedSection([*_names(each, "code"), result.get("display", "")], text)
         if not depth:
             yield from _observed(observation.get("hasMember", ()), resolve, 1)
 

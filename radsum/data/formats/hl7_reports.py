@@ -14,7 +14,7 @@ from ..sections.headings import opening_role
 from ..sections.wording import may_be_finding
 from ..settings import Column
 from .attachments import document_text
-from .coded import Coded, Part, coded_cells, part_kind
+from .coded import Coded, CodedSection, coded_cells, part_kind
 from .hl7_messages import declared_charset, segments_of, split_messages
 from .studies import study_cells
 
@@ -147,17 +147,17 @@ class _Message:
             each for each in inline if _first(each, 3) == _first(inline[0], 3)
         ]
         parts = [
-            Part(names, "\n".join(map(self._value, run)))
+            CodedSection(names, "\n".join(map(self._value, run)))
             for names, run in groupby(inline, lambda each: _parts(each, 3))
         ]
         noted = "\n".join(self._text(_field(each, 3)) for each in notes)
         if not any(may_be_finding(each.text) for each in parts if _is_body(each)):
             attached = [each for each in results if _first(each, 2) == "ED"]
             if attached or not parts or may_be_finding(noted):
-                body = Part(["GDT"], self._attached(attached) if attached else noted)
+                body = CodedSection(["GDT"], self._attached(attached) if attached else noted)
                 parts, noted = [*(each for each in parts if not _is_body(each)), body], ""
         if "impression" in map(opening_role, noted.splitlines()):
-            parts, noted = [*parts, Part(["GDT"], noted)], ""
+            parts, noted = [*parts, CodedSection(["GDT"], noted)], ""
         texts, aside = coded_cells(parts)
         return Coded(texts, f"{aside}\n\n{noted}".strip())
 
@@ -206,7 +206,7 @@ class _Message:
         )
 
 
-def _is_body(part: Part) -> bool:
+def _is_body(part: CodedSection) -> bool:
     return part_kind(part.names)[0] in ("body", "findings", "unknown")
 
 

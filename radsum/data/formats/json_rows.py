@@ -9,13 +9,13 @@ from ..limits import MAX_DOCUMENT_BYTES, FileError
 from ..settings import ReadSettings
 from .charsets import open_text, read_lines, read_whole
 from .fhir import FhirInput
-from .unpack import Entry
+from .unpack import OpenFile
 
 Values = Iterator[tuple[str, object]]  # Each with its position.
 _NOT_JSON = object()
 
 
-def read_json(entry: Entry, head: str, settings: ReadSettings, fhir: FhirInput) -> Iterator[Row]:
+def read_json(entry: OpenFile, head: str, settings: ReadSettings, fhir: FhirInput) -> Iterator[Row]:
     for position, value in _values(entry, head, settings):
         if value is _NOT_JSON:
             yield Row(position, {}, "the line is not valid JSON")
@@ -28,7 +28,7 @@ def read_json(entry: Entry, head: str, settings: ReadSettings, fhir: FhirInput) 
             yield _row(value, position, settings)
 
 
-def _values(entry: Entry, head: str, settings: ReadSettings) -> Values:
+def _values(entry: OpenFile, head: str, settings: ReadSettings) -> Values:
     first, _, rest = head.strip().partition("\n")
     if entry.name.lower().endswith((".jsonl", ".ndjson")) and first.strip() not in ("{", "["):
         return _read_lines(entry, settings)
@@ -39,7 +39,7 @@ def _values(entry: Entry, head: str, settings: ReadSettings) -> Values:
     return _read_object(entry, settings)
 
 
-def _read_lines(entry: Entry, settings: ReadSettings) -> Values:
+def _read_lines(entry: OpenFile, settings: ReadSettings) -> Values:
     for number, line in enumerate(read_lines(entry, settings), 1):
         if line.strip():
             try:
@@ -49,7 +49,7 @@ def _read_lines(entry: Entry, settings: ReadSettings) -> Values:
             yield from _unwrapped(value, f"line {number}", settings)
 
 
-def _read_object(entry: Entry, settings: ReadSettings) -> Values:
+def _read_object(entry: OpenFile, settings: ReadSettings) -> Values:
     try:
         value = json.loads(read_whole(entry, settings))
     except (ValueError, RecursionError) as error:
@@ -73,7 +73,7 @@ class _Utf8:
         return self._text.read(size).removeprefix("\ufeff").encode()
 
 
-def _read_list(entry: Entry, settings: ReadSettings) -> Values:
+def _read_list(entry: OpenFile, settings: ReadSettings) -> Values:
     import ijson
 
     number = 0

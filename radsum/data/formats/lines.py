@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from ..cells.texts import TEXT_CELLS
 from ..columns import Row, cell_text
 from ..settings import Column
-from .coded import Part, coded_cells
+from .coded import CodedSection, coded_cells
 from .spill import Spill
 
 _LEAST_CHUNK = 200  # Characters. Rows of one length, and this long, were cut anywhere.
@@ -59,7 +59,9 @@ def _join(rows: list[Row]) -> Row:
     if not any(sections):
         return rows[0]._replace(cells=cells)
     runs = groupby(ordered, lambda row: cell_text(row.cells.get("section")))
-    texts, aside = coded_cells(Part([name], _column(list(run), "text")) for name, run in runs)
+    texts, aside = coded_cells(
+        CodedSection([name], _column(list(run), "text")) for name, run in runs
+    )
     cells["text"] = ""
     return rows[0]._replace(cells=cells | texts, aside=aside)
 

@@ -10,7 +10,7 @@ from ..columns import CONTENT, NO_CONTENT, Row, match_columns, plain_name
 from ..limits import MAX_DOCUMENT_BYTES, FileError
 from ..settings import Column, ReadSettings
 from .charsets import read_lines
-from .unpack import Entry
+from .unpack import OpenFile
 
 _TITLE_ROWS = 50  # How far down a header is looked for.
 _DELIMITERS = ",\t;|"
@@ -34,7 +34,7 @@ def delimited_header(head: str, settings: ReadSettings) -> Header | None:
     )
 
 
-def read_delimited(entry: Entry, header: Header | None, settings: ReadSettings) -> Iterator[Row]:
+def read_delimited(entry: OpenFile, header: Header | None, settings: ReadSettings) -> Iterator[Row]:
     header = _checked(header, entry, settings)
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
     lines = islice(read_lines(entry, settings), header.row + 1, None)
@@ -61,7 +61,7 @@ def read_delimited(entry: Entry, header: Header | None, settings: ReadSettings) 
         raise FileError(f"{entry.shown}, line {line}", cause) from None
 
 
-def read_excel(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+def read_excel(entry: OpenFile, settings: ReadSettings) -> Iterator[Row]:
     """Every sheet that has a header."""
     import openpyxl
 
@@ -100,7 +100,7 @@ def _excel_value(cell: Any) -> object:
     return cell.value
 
 
-def read_parquet(entry: Entry, settings: ReadSettings) -> Iterator[Row]:
+def read_parquet(entry: OpenFile, settings: ReadSettings) -> Iterator[Row]:
     import pyarrow
     from pyarrow import parquet
 
@@ -124,7 +124,7 @@ def _best(candidates: Iterable[Header]) -> Header | None:
     return max(headers, key=lambda header: len(header.columns), default=None)
 
 
-def _checked(header: Header | None, entry: Entry, settings: ReadSettings) -> Header:
+def _checked(header: Header | None, entry: OpenFile, settings: ReadSettings) -> Header:
     if header is None:
         raise FileError(entry.shown, NO_CONTENT)
     names = [plain_name(name) for name in header.names]

@@ -26,7 +26,7 @@ class ArchiveError(FileError):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Entry:
+class OpenFile:
     """A file that is open, and neither compressed nor an archive."""
 
     name: str
@@ -76,18 +76,18 @@ class _Expanding(io.RawIOBase):
         return len(block)
 
 
-def unpack(file: InputFile) -> Iterator[Entry]:
+def unpack(file: InputFile) -> Iterator[OpenFile]:
     """Each entry can be read until the next is taken."""
     with file.open() as opened:
         # A pipe, as in `<(...)`, can't give its head twice.
         stream = opened if opened.seekable() else spool(opened, file.shown)
         head = stream.read(HEAD_BYTES)
         stream.seek(0)
-        entry = Entry(file.name, file.shown, stream, head, file.is_member)
+        entry = OpenFile(file.name, file.shown, stream, head, file.is_member)
         yield from _unpack(entry, _Budget(file), 0)
 
 
-def _unpack(entry: Entry, budget: _Budget, depth: int) -> Iterator[Entry]:
+def _unpack(entry: OpenFile, budget: _Budget, depth: int) -> Iterator[OpenFile]:
     if entry.head.startswith(b"\x1f\x8b"):
         contents = _gunzip(entry, budget)
     elif entry.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -107,12 +107,12 @@ def _unpack(entry: Entry, budget: _Budget, depth: int) -> Iterator[Entry]:
                 yield from _unpack(inner, budget, depth + 1)
 
 
-def _gunzip(entry: Entry, budget: _Budget) -> Iterator[Entry]:
+def _gunzip(entry: OpenFile, budget: _Budget) -> Iterator[OpenFile]:
     with gzip.GzipFile(fileobj=entry.stream) as stream:
         yield _inner(entry.name.removesuffix(".gz"), entry.shown, stream, entry.is_member, budget)
 
 
-def _unzip(entry: Entry, budget: _Budget) -> Iterator[Entry]:
+def _unzip(entry: OpenFile, budget: _Budget) -> Iterator[OpenFile]:
     with entry.seekable() as stream, zipfile.ZipFile(stream) as archive:
         budget.check(sum(member.file_size for member in archive.infolist()))
         if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
@@ -133,7 +133,7 @@ def _unzip(entry: Entry, budget: _Budget) -> Iterator[Entry]:
                 yield _inner(member.filename, shown, opened, True, budget)
 
 
-def _untar(entry: Entry, budget: _Budget) -> Iterator[Entry]:
+def _untar(entry: OpenFile, budget: _Budget) -> Iterator[OpenFile]:
     with tarfile.open(fileobj=entry.stream, mode="r|") as archive:
         # Links are passed over, so nothing leads outside the archive.
         members = (each for each in archive if each.isfile() and may_hold_reports(each.name))
@@ -144,9 +144,9 @@ def _untar(entry: Entry, budget: _Budget) -> Iterator[Entry]:
             yield _inner(member.name, shown, archive.extractfile(member), True, counted)
 
 
-def _inner(name: str, shown: str, stream: Any, is_member: bool, budget: _Budget | None) -> Entry:
+def _inner(name: str, shown: str, stream: Any, is_member: bool, budget: _Budget | None) -> OpenFile:
     buffered = io.BufferedReader(_Expanding(stream, shown, budget), HEAD_BYTES)
-    return Entry(name, shown, buffered, buffered.peek(HEAD_BYTES), is_member)
+    return OpenFile(name, shown, buffered, buffered.peek(HEAD_BYTES), is_member)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Literal
 from .boilerplate import boilerplate_kind, is_clinical, is_non_clinical, without_boilerplate
 from .headings import Heading, Role, heading_key
 from .people import mask_names
-from .statements import Section, Statement
+from .statements import Section, TextSpan
 from .wording import (
     anatomy,
     diseases,
@@ -53,7 +53,7 @@ def resolve_roles(headings: Sequence[Heading]) -> list[Heading]:
 class Layout:
     """A one-pass state machine. `opening` is the role of the text before the first heading."""
 
-    def __init__(self, statements: Sequence[Statement], opening: Opening) -> None:
+    def __init__(self, statements: Sequence[TextSpan], opening: Opening) -> None:
         self._statements = statements
         self._role: Role = opening
         self._is_cell = opening != "report"
@@ -62,7 +62,7 @@ class Layout:
         self._count = 0  # Statements since the last heading.
         self._in_first_paragraph = True
         # A heading that waits to be assigned to the same section as its first statement.
-        self._heading: Statement | None = None
+        self._heading: TextSpan | None = None
         self._aside: Role | None = None  # A background heading within the findings or impression.
         self._is_signed = False
         self._after_boilerplate = False
@@ -83,7 +83,7 @@ class Layout:
                 self._take_statement(statement)
         self._assign_heading(_BODY.get(self._role, "left out"))
 
-    def _may_be_statement(self, statement: Statement, heading: Heading) -> bool:
+    def _may_be_statement(self, statement: TextSpan, heading: Heading) -> bool:
         """A short line without a colon is a heading only if it names an organ and text follows."""
         if heading.role != "subheading" or ":" in statement.text:
             return False
@@ -107,7 +107,7 @@ class Layout:
                 break
         return False
 
-    def _take_heading(self, statement: Statement, heading: Heading) -> None:
+    def _take_heading(self, statement: TextSpan, heading: Heading) -> None:
         role, within = heading.role, self._role
         if role == "findings" and self._wraps_report(self._index):
             role = "report"
@@ -163,7 +163,7 @@ class Layout:
             statement.may_be_finding = is_read and statement.heading.role == "subheading"
         self._heading = None
 
-    def _take_statement(self, statement: Statement) -> None:
+    def _take_statement(self, statement: TextSpan) -> None:
         if statement.begins_paragraph and self._count:
             self._in_first_paragraph = False
         if self._role == "addendum" and self._report_resumes(statement):
@@ -183,13 +183,13 @@ class Layout:
         if section == "impression" and not {"no", "not", "without"} & set(words(text)):
             self._impression_terms = [*self._impression_terms[-_LOOK_AHEAD:], _terms(text)]
 
-    def _report_resumes(self, statement: Statement) -> bool:
+    def _report_resumes(self, statement: TextSpan) -> bool:
         """Whether a report with no heading of its own begins below an addendum."""
         if self._seen != {"addendum"} or self._has_later("report") or self._has_later("findings"):
             return False
         return statement.begins_paragraph and self._has_later("impression")
 
-    def _without_people(self, statement: Statement) -> str:
+    def _without_people(self, statement: TextSpan) -> str:
         text, in_impression = statement.text, self._role == "impression"
         if kind := boilerplate_kind(text):
             is_finding = self._role in ("findings", "addendum", "history")
@@ -220,7 +220,7 @@ class Layout:
         terms = _terms(text)
         return bool(terms) and any(terms <= each for each in self._impression_terms)
 
-    def _section_of(self, statement: Statement, text: str) -> Section:
+    def _section_of(self, statement: TextSpan, text: str) -> Section:
         if self._aside == "history" and not is_observation(text):
             return "background"
         if self._aside == "technique" and is_technique(text):
@@ -249,7 +249,7 @@ class Layout:
     def _is_cell_title(self, text: str) -> bool:
         return self._is_cell and self._has_later("findings", only_sure=True) and is_title(text)
 
-    def _findings_follow(self, statement: Statement, text: str) -> bool:
+    def _findings_follow(self, statement: TextSpan, text: str) -> bool:
         """Where the impression comes first, the findings may follow with no heading."""
         if (
             self._is_cell
@@ -262,7 +262,7 @@ class Layout:
         is_organ = self._heading is not None and bool(anatomy(first.text)) and first.begins_line
         return not first.is_item and (is_organ or (first.begins_paragraph and not is_advice(text)))
 
-    def _begins_findings(self, statement: Statement, text: str) -> bool:
+    def _begins_findings(self, statement: TextSpan, text: str) -> bool:
         """Without a FINDINGS heading, findings start at the first text of no other section."""
         if self._role == "aside" and (self._in_first_paragraph or self._is_cell):
             return False
@@ -295,7 +295,7 @@ class Layout:
     def _is_title_line(self, text: str) -> bool:
         return is_title(text) and not diseases(text) and any(n.begins_line for n in self._next())
 
-    def _next(self) -> Sequence[Statement]:
+    def _next(self) -> Sequence[TextSpan]:
         return self._statements[self._index + 1 : self._index + 2]
 
 

@@ -8,7 +8,7 @@ from ...cleaning import unescape_breaks
 from .boilerplate import may_have_boilerplate
 from .headings import SECTION_WORDS, Named, find_headings, heading_key
 from .layout import Layout, Opening, resolve_roles
-from .statements import Section, Statement, split_statements
+from .statements import Section, TextSpan, split_statements
 from .wording import anatomy, label_tokens, names_modality, tokens, words
 
 _LINE_END = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028\u2029]")
@@ -35,7 +35,7 @@ class HouseStyle:
 @dataclass(frozen=True, slots=True, repr=False)
 class Sections:
     source: str
-    statements: Sequence[Statement]
+    statements: Sequence[TextSpan]
 
     def text(self, section: Section) -> str:
         assigned = (each for each in self.statements if each.section == section)
@@ -95,7 +95,7 @@ def split_sections(
     return Sections(text, statements)
 
 
-def closing_part(statements: Sequence[Statement]) -> list[Statement]:
+def closing_part(statements: Sequence[TextSpan]) -> list[TextSpan]:
     """If there is no impression, returns the findings from the last heading or "In summary"."""
     if any(each.section == "impression" for each in statements):
         return []
@@ -109,7 +109,7 @@ def closing_part(statements: Sequence[Statement]) -> list[Statement]:
 
 
 def _concludes(
-    closing: Sequence[Statement], statements: Sequence[Statement], style: HouseStyle
+    closing: Sequence[TextSpan], statements: Sequence[TextSpan], style: HouseStyle
 ) -> bool:
     """Whether an unknown last heading starts the impression: it summarizes, naming no organ."""
     first = closing[0]
@@ -135,7 +135,7 @@ def _concludes(
     return style.concludes.get(key, False) or (is_summary and first.begins_line)
 
 
-def _joined(statements: Iterable[Statement]) -> str:
+def _joined(statements: Iterable[TextSpan]) -> str:
     """Joins statements with their original white space, or a line break where text was cut."""
     pieces, end = [], 0
     for each in statements:

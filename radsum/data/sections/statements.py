@@ -19,7 +19,7 @@ _ITEM = re.compile(r"[•*-] ?\w|\(?\d{1,2}[.)]\s")
 
 
 @dataclass(slots=True, repr=False)
-class Statement:
+class TextSpan:
     """The span text[start:end], which includes leading white space. `Layout` sets the section."""
 
     start: int
@@ -48,7 +48,7 @@ class Statement:
         self.section = section
 
 
-def split_statements(text: str, headings: Sequence[Heading]) -> list[Statement]:
+def split_statements(text: str, headings: Sequence[Heading]) -> list[TextSpan]:
     spans: list[tuple[int, int, Heading | None]] = []
     offset = 0
     for heading in headings:
@@ -60,7 +60,7 @@ def split_statements(text: str, headings: Sequence[Heading]) -> list[Statement]:
     for start, end, found in spans:
         body = text[start:end].strip()
         begin = text.index(body, start)
-        statements.append(Statement(offset, begin + len(body), text[offset:begin], body, found))
+        statements.append(TextSpan(offset, begin + len(body), text[offset:begin], body, found))
         offset = begin + len(body)
     return statements
 

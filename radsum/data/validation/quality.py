@@ -16,7 +16,7 @@ _UNPARSED_DATE = "date not understood; set data.read.date_format"
 Action = Literal["unusable", "left out", "kept"]
 
 
-class Problem(Frozen):
+class DataProblem(Frozen):
     reason: str
     action: Action
     count: int
@@ -29,7 +29,7 @@ class InputQuality(Frozen):
     kept: dict[str, int]  # By split.
     drafted: int
     unusable_share: float
-    problems: tuple[Problem, ...]
+    problems: tuple[DataProblem, ...]
     stop: str  # Why this input stops the run, or empty.
 
 
@@ -75,7 +75,9 @@ def input_quality(
             if counts[problem] <= _MAX_LOCATIONS:
                 locations[problem].append(fact.location)
     problems = [
-        Problem(reason=reason, action=action, count=count, places=tuple(locations[reason, action]))
+        DataProblem(
+            reason=reason, action=action, count=count, places=tuple(locations[reason, action])
+        )
         for (reason, action), count in counts.most_common()
     ]
     # Preliminary and replaced revisions are not separate reports, and would dilute the share.
@@ -103,19 +105,21 @@ def input_quality(
     if empty_files:
         shown = tuple(empty_files[:_MAX_LOCATIONS])
         problems.append(
-            Problem(reason=EMPTY_FILE, action="left out", count=len(empty_files), places=shown)
+            DataProblem(reason=EMPTY_FILE, action="left out", count=len(empty_files), places=shown)
         )
     problems += (
-        Problem(reason=what, action="left out", count=count, places=())
+        DataProblem(reason=what, action="left out", count=count, places=())
         for what, count in passed_over.items()
     )
     if unlinked := [fact.location for fact in intake.kept() if not fact.patient]:
         problems.append(
-            Problem(reason=NO_PATIENT, action="kept", count=len(unlinked), places=(unlinked[0],))
+            DataProblem(
+                reason=NO_PATIENT, action="kept", count=len(unlinked), places=(unlinked[0],)
+            )
         )
     for failed, critical in dict(batch_failures).items():
         action: Action = "unusable" if critical else "kept"
-        problems.append(Problem(reason=failed, action=action, count=judged, places=()))
+        problems.append(DataProblem(reason=failed, action=action, count=judged, places=()))
         if critical:
             stop = stop or f"as a whole it fails the expectation '{failed}'."
     kept = Counter(fact.part for fact in intake.kept())
@@ -136,7 +140,7 @@ def _problems(fact: Fact) -> list[tuple[str, Action]]:
     return [(warning, "kept") for warning in (*fact.doubts, *[_UNPARSED_DATE] * fact.odd_date)]
 
 
-def _causes(problems: Iterable[Problem]) -> str:
+def _causes(problems: Iterable[DataProblem]) -> str:
     return "; ".join(
         f"{each.reason} ({each.count:,}, first at {each.places[0]})" for each in problems
     )

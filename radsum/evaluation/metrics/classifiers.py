@@ -8,24 +8,26 @@ import numpy as np
 
 from ...inference.clinical.observations import OBSERVATIONS
 from ..baselines import rows_by
-from ..decoding import Draft
+from ..decoding import TracedDraft
 from ..results import ClassifierScores, ClassScores
 from .conditions import Flags
 
 
-def score_predictor(references: Flags, drafts: Sequence[Draft]) -> ClassifierScores:
+def score_predictor(references: Flags, drafts: Sequence[TracedDraft]) -> ClassifierScores:
     predicted = np.array([[draft.predicted[name] for name in OBSERVATIONS] for draft in drafts])
     return _score(OBSERVATIONS, references, predicted)
 
 
-def score_router(sources: Sequence[str], drafts: Sequence[Draft]) -> ClassifierScores:
+def score_router(sources: Sequence[str], drafts: Sequence[TracedDraft]) -> ClassifierScores:
     """A report that is sent to the unknown-source summarizer is a miss for its own source."""
     names = sorted(set(sources))
     chosen = np.array([draft.summarizer for draft in drafts])
     return _score(names, np.array(sources)[:, None] == names, chosen[:, None] == names)
 
 
-def count_routes(sources: Sequence[str], drafts: Sequence[Draft]) -> dict[str, dict[str, int]]:
+def count_routes(
+    sources: Sequence[str], drafts: Sequence[TracedDraft]
+) -> dict[str, dict[str, int]]:
     return {
         source: dict(Counter(drafts[row].summarizer for row in rows))
         for source, rows in rows_by(sources).items()

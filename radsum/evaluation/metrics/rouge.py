@@ -11,7 +11,7 @@ from ...inference.clinical.words import words
 SIGNATURE = "stemmer:porter|lcs:whole-text|mean:per-report-f1"
 
 
-class Overlap(NamedTuple):
+class RougeScore(NamedTuple):
     precision: float
     recall: float
     f1: float
@@ -23,7 +23,7 @@ def rouge(reference: str, output: str) -> tuple[float, float, float]:
     return unigram.f1, bigram.f1, longest.f1
 
 
-def overlaps(reference: str, output: str) -> tuple[Overlap, Overlap, Overlap]:
+def overlaps(reference: str, output: str) -> tuple[RougeScore, RougeScore, RougeScore]:
     """Precision, recall and F1 of ROUGE-1, ROUGE-2 and ROUGE-L."""
     wanted, written = list(map(_stem, words(reference))), list(map(_stem, words(output)))
     return (
@@ -46,7 +46,7 @@ def _stem(word: str) -> str:
     return _porter()(word) if len(word) > 3 else word
 
 
-def _counted(wanted: Sequence[Hashable], written: Sequence[Hashable]) -> Overlap:
+def _counted(wanted: Sequence[Hashable], written: Sequence[Hashable]) -> RougeScore:
     left = Counter(wanted)
     shared = 0
     for gram in written:
@@ -68,8 +68,8 @@ def _longest_common(first: Sequence[str], second: Sequence[str]) -> int:
     return len(first) - row.bit_count()
 
 
-def _overlap(shared: int, wanted: int, written: int) -> Overlap:
+def _overlap(shared: int, wanted: int, written: int) -> RougeScore:
     if not shared:
-        return Overlap(0.0, 0.0, 0.0)
+        return RougeScore(0.0, 0.0, 0.0)
     precision, recall = shared / written, shared / wanted
-    return Overlap(precision, recall, 2 * precision * recall / (precision + recall))
+    return RougeScore(precision, recall, 2 * precision * recall / (precision + recall))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..baselines import BASELINES
-from ..results import HEADLINE, LOWER_IS_BETTER, Evaluation, Group, labels_for
+from ..results import HEADLINE, LOWER_IS_BETTER, Evaluation, GroupScores, labels_for
 from . import terms
 from .charts import bar_chart, column_chart
 from .templates import templates_beside
@@ -53,7 +53,7 @@ def render_page(evaluation: Evaluation, title: str, links: Mapping[str, str] | N
     )
 
 
-def _weakest_group(evaluation: Evaluation, metric: str) -> Group | None:
+def _weakest_group(evaluation: Evaluation, metric: str) -> GroupScores | None:
     """None if no group with enough to count does worse than all the reports do."""
     sign = -1 if metric in LOWER_IS_BETTER else 1
     measured = [

@@ -20,7 +20,7 @@ _WORDINGS_TRIED = 3
 
 
 @dataclass(frozen=True, repr=False)
-class Candidate:
+class CandidateImpression:
     proposed: str
     impression: Impression
     score: float = 0.0
@@ -31,15 +31,15 @@ class Candidate:
         return join_sentences(sentences, numbered=list_numbers and is_numbered(self.proposed))
 
 
-def best(candidates: Sequence[Candidate]) -> Candidate:
+def best(candidates: Sequence[CandidateImpression]) -> CandidateImpression:
     return candidates[first_best([each.score for each in candidates])]
 
 
-def in_beam_order(beams: Beams, compose: Compose) -> list[Candidate]:
-    return [Candidate(text, compose(text)) for text, _ in beams]
+def in_beam_order(beams: Beams, compose: Compose) -> list[CandidateImpression]:
+    return [CandidateImpression(text, compose(text)) for text, _ in beams]
 
 
-def by_far(beams: Beams, compose: Compose, predicted: Sequence[bool]) -> list[Candidate]:
+def by_far(beams: Beams, compose: Compose, predicted: Sequence[bool]) -> list[CandidateImpression]:
     labels = RuleLabeler().label([text for text, _ in beams])
     return [
         replace(candidate, score=far_score(binary(found), predicted))
@@ -49,7 +49,7 @@ def by_far(beams: Beams, compose: Compose, predicted: Sequence[bool]) -> list[Ca
 
 def by_expectation(
     beams: Beams, compose: Compose, report: Report, style: Style, *, stock: bool
-) -> list[Candidate]:
+) -> list[CandidateImpression]:
     """Candidates are scored as they would be served.
 
     The source's stock wordings say nothing of this report, so only verification makes them safe.
@@ -60,7 +60,9 @@ def by_expectation(
     wordings = [*style.wordings, *normal_statements(report)] if stock else []
     wordings.sort(key=expectation.score, reverse=True)
     texts = dict.fromkeys([*generated, *wordings[:_WORDINGS_TRIED], *[""] * stock])
-    candidates = (Candidate(text, compose(text), is_stock=text not in generated) for text in texts)
+    candidates = (
+        CandidateImpression(text, compose(text), is_stock=text not in generated) for text in texts
+    )
     return [
         replace(each, score=expectation.score(each.text(list_numbers=True))) for each in candidates
     ]

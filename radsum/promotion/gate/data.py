@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from ...data.dataset import Dataset, Split, decode_report, load_split, report_fields
 from ...evaluation.assess import Benchmark
-from ...evaluation.decoding import CrossDrafts, Draft, decode
+from ...evaluation.decoding import CrossDrafts, TracedDraft, decode
 from ...evaluation.overlap import Overlap, overlap
 from ...inference.bundle import load_bundle
 from ...inference.clinical.observations import OBSERVATIONS
@@ -21,7 +21,7 @@ from ...storage.digests import json_digest
 from ...storage.workspace import Workspace
 
 Field = Literal["impression", "beam", "summarizer", "predicted"]
-_FIELDS: dict[Field, Callable[[Draft], Any]] = {
+_FIELDS: dict[Field, Callable[[TracedDraft], Any]] = {
     "impression": lambda draft: draft.impression,
     "beam": lambda draft: draft.stages["beam"],
     "summarizer": lambda draft: draft.summarizer,
@@ -73,7 +73,7 @@ def _distinct_reports(workspace: Workspace, splits: Sequence[Split]) -> Iterator
 
 
 def keep_test_drafts(
-    workspace: Workspace, model: Candidate, dataset: Dataset, drafts: Sequence[Draft]
+    workspace: Workspace, model: Candidate, dataset: Dataset, drafts: Sequence[TracedDraft]
 ) -> None:
     """Spare the gate from decoding again. `drafts` are in the order of `load_tests`."""
     rest = iter(drafts)
@@ -131,7 +131,7 @@ def _add_beams(
     model: Model,
     summarizer: str,
     reports: Sequence[Report],
-    drafts: Sequence[Draft],
+    drafts: Sequence[TracedDraft],
 ) -> dict[str, str]:
     beams = _kept_beams(workspace, model, summarizer)
     beams.update(zip(map(_digest, reports), map(_FIELDS["beam"], drafts), strict=True))
@@ -153,7 +153,9 @@ def kept_or_written(
     return list(json.loads(workspace.read(key)))
 
 
-def _keep_drafts(workspace: Workspace, model: Model, split: Split, drafts: Sequence[Draft]) -> None:
+def _keep_drafts(
+    workspace: Workspace, model: Model, split: Split, drafts: Sequence[TracedDraft]
+) -> None:
     for field, value_of in _FIELDS.items():
         values = json.dumps(list(map(value_of, drafts)))
         workspace.write(_key(model, split.digest, field), values.encode())

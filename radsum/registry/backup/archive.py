@@ -23,7 +23,7 @@ _MOST_MANIFEST_BYTES = 1 << 30
 _BLOCK = 1 << 20
 
 
-class Manifest(Frozen):
+class BackupManifest(Frozen):
     format: Literal[1] = 1
     created: datetime
     radsum: str
@@ -65,7 +65,7 @@ def writing(path: Path) -> Iterator[ArchiveWriter]:
         yield ArchiveWriter(tar)
 
 
-def unpack(path: Path, folder: Path | None) -> Manifest:
+def unpack(path: Path, folder: Path | None) -> BackupManifest:
     """Check every file against the manifest, and write it into `folder` if there is one.
 
     Nothing but a file's name, bytes and time is taken from the archive.
@@ -79,7 +79,9 @@ def unpack(path: Path, folder: Path | None) -> Manifest:
                 if manifest or name in digests or not _is_allowed(member, digests):
                     raise InputError(f"{path}: entry {number} has no place in a radsum backup.")
                 if name == MANIFEST:
-                    manifest = parse(Manifest, _content(tar, member).read(), f"{path}: {MANIFEST}")
+                    manifest = parse(
+                        BackupManifest, _content(tar, member).read(), f"{path}: {MANIFEST}"
+                    )
                 elif member.islnk():
                     digests[name] = digests[member.linkname]
                     if folder:

@@ -7,14 +7,14 @@ from pathlib import Path
 from ...errors import InputError
 from ...storage.workspace import disk_errors, locked, radsum_home
 from ..relocation import ARTIFACTS, DATABASE, relocate_database
-from .archive import WORKSPACE, Manifest, unpack
+from .archive import WORKSPACE, BackupManifest, unpack
 
 _STAGING = ".restoring"  # Inside the home, which may be a mounted volume.
 _NOT_CONTENT = {".gitignore", "lost+found", _STAGING}
 _OTHER_STORES = ("MLFLOW_TRACKING_URI", "RADSUM_WORKSPACE", "RADSUM_LEDGER")
 
 
-def restore(backup: Path) -> Manifest:
+def restore(backup: Path) -> BackupManifest:
     """Nothing is put in place until every file has matched its digest."""
     if named := [name for name in _OTHER_STORES if os.environ.get(name)]:
         raise InputError(

@@ -31,7 +31,7 @@ from ..ledger import HEAD_TAG, LEDGER
 from ..relocation import ARTIFACTS, DATABASE
 from ..store import Store
 from ..tracking.reuse import RUNNING, STEPS
-from .archive import MANIFEST, WORKSPACE, ArchiveWriter, Manifest, writing
+from .archive import MANIFEST, WORKSPACE, ArchiveWriter, BackupManifest, writing
 
 _NOT_FILE_BY_FILE = (LEDGER, STEPS, PARTIAL, COLLECTING, RUNNING, "checkpoints/")
 _ATTEMPTS = 3
@@ -43,7 +43,7 @@ class _DeletedMeanwhileError(Exception):
     """`radsum gc` or an exclusion has removed what the copied database may still name."""
 
 
-def back_up(target: Path) -> Manifest:
+def back_up(target: Path) -> BackupManifest:
     """The file appears whole or not at all, and never in place of another."""
     store = Store.open(create=False)
     home, workspace = home_path(), store.workspace
@@ -72,7 +72,7 @@ def back_up(target: Path) -> Manifest:
 
 def _copy(
     store: Store, workspace: FolderWorkspace, archive: ArchiveWriter, database: Path
-) -> Manifest:
+) -> BackupManifest:
     last_collection = _last_collection(workspace)
     workspace.wait_for_gc()
     for stored in workspace.scan(STEPS):
@@ -102,7 +102,7 @@ def _copy(
     if _last_collection(workspace) != last_collection:
         raise _DeletedMeanwhileError
 
-    manifest = Manifest(
+    manifest = BackupManifest(
         created=datetime.now(UTC),
         radsum=importlib.metadata.version("radsum"),
         ledger_entries=len(entries),
