@@ -32,6 +32,12 @@ _QUIET_MILLISECONDS = 2_000
 _GRACE_MILLISECONDS = 60_000
 
 
+class KilledStepError(RadsumError):
+    def __init__(self, step: str, advice: str) -> None:
+        super().__init__(f"The step {step} was killed or crashed. {advice}")
+        self.step = step
+
+
 def run_locally(settings: RunSettings) -> RunResult:
     """kfp's files and log go to a new folder under RADSUM_HOME/runs."""
     folder = home_folder("runs") / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
@@ -43,7 +49,8 @@ def run_locally(settings: RunSettings) -> RunResult:
     except (RadsumError, KeyboardInterrupt) as error:
         display.clear()
         if run := _output(folder, "start"):
-            finish_run(Run.model_validate(run), str(error) or "Interrupted.")
+            killed = error.step if isinstance(error, KilledStepError) else None
+            finish_run(Run.model_validate(run), str(error) or "Interrupted.", killed)
         raise
     return RunResult(
         run_id=Run.model_validate(_output(folder, "start")).id,
@@ -108,10 +115,7 @@ def _follow(runner: subprocess.Popen[bytes], folder: Path) -> tuple[str, ...]:
     check_writable(folder)  # On a full disk a step can't even say why it stopped.
     log = f"The log is {folder / _LOG_FILE}."
     if step := running.get(dead) if dead else " or ".join(running.values()):
-        raise RadsumError(
-            f"The step {step} was killed or crashed. If memory ran out, lower its "
-            f"microbatch_tokens. {log}"
-        )
+        raise KilledStepError(step, f"If memory ran out, lower its microbatch_tokens. {log}")
     raise RadsumError(f"The pipeline failed between steps. {log}")
 
 

@@ -15,7 +15,7 @@ from ..registry.lineage.standing import standings
 from ..registry.relocation import EXPERIMENT
 from ..registry.store import Store, paged
 from ..registry.tracking.machine import owner_is_gone
-from ..registry.tracking.run import FAILURE_TAG, PARENT_TAG
+from ..registry.tracking.run import FAILURE_TAG, KILLED_STEP_TAG, PARENT_TAG
 from ..schema import Frozen
 from ..storage.workspace import MissingError
 from .lifecycle import DECISION_TAG, RESULT_TAG
@@ -89,6 +89,8 @@ class _Listing:
                 return listed(outcome="not due", cause=tags[RESULT_TAG])
             return self._of_an_earlier_release(listed, info.run_id)
         cause = tags.get(FAILURE_TAG, "")
+        if KILLED_STEP_TAG in tags:
+            return listed(outcome="killed", step=tags[KILLED_STEP_TAG], cause=cause)
         # A failure also stops any step beside it, and that step is not to blame.
         step = max(
             self._unfinished_steps.get(info.run_id, []),

@@ -29,7 +29,7 @@ from ..registry.tracking.reuse import (
     mark_used,
     save_finished,
 )
-from ..registry.tracking.run import PARENT_TAG, REUSED_TAG, TrackedRun
+from ..registry.tracking.run import KILLED_STEP_TAG, PARENT_TAG, REUSED_TAG, TrackedRun
 from ..schema import Frozen
 from ..storage.workspace import MissingError
 from .config.settings import RunSettings
@@ -80,8 +80,11 @@ def _note(run: Run, step: str, text: str) -> None:
     progress.note(f"{step}: {text}")
 
 
-def finish_run(run: Run, failure: str | None) -> None:
-    close_run(TrackedRun(Store.open(), run.id), failure)
+def finish_run(run: Run, failure: str | None, killed_step: str | None = None) -> None:
+    tracked = TrackedRun(Store.open(), run.id)
+    if killed_step:  # It may have died before it had a run of its own.
+        tracked.set_tag(KILLED_STEP_TAG, killed_step)
+    close_run(tracked, failure)
 
 
 def close_run(tracked: TrackedRun, failure: str | None) -> None:

@@ -71,6 +71,16 @@ def test_each_outcome_is_listed_with_its_version_and_cause(embedded, monkeypatch
     assert "In prepare. Bad data.\n" in radsum("runs").stdout
 
 
+def test_a_step_is_not_blamed_for_the_one_beside_it(embedded):
+    run, failed = in_step(embedded, "reader")
+    TrackedRun.start(embedded, "writer", {}, {PARENT_TAG: run.id})
+    failed.finish("Bad examples.")
+    finish_run(run, "Bad examples.")
+    finish_run(in_step(embedded, "writer")[0], "Out of memory.", "reader")
+    blamed = [(run["outcome"], run["step"]) for run in listed()]
+    assert blamed == [("killed", "reader"), ("failed", "reader")]
+
+
 def test_it_pages_and_asks_for_no_more_than_it_lists(embedded, monkeypatch):
     ids = [TrackedRun.start(embedded, "pipeline", {}, {}).id for _ in range(7)][::-1]
     monkeypatch.setattr(listing, "_PAGE", 2)

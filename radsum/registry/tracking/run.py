@@ -18,6 +18,7 @@ from .machine import machine_tags
 PARENT_TAG = "mlflow.parentRunId"
 REUSED_TAG = "radsum.reused_from"
 FAILURE_TAG = "radsum.failure"
+KILLED_STEP_TAG = "radsum.killed_step"
 DESCRIPTION_TAG = "mlflow.note.content"
 _NOT_IN_A_NAME = re.compile(r"[^\w.\- /]")
 _PAUSE_SECONDS = 300
