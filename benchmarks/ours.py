@@ -103,8 +103,9 @@ rerun_dag = run_dag
 
 
 def summarize(work: Workload) -> Timing:
+    """Parts load at their first use, and the peer's loading is not timed either."""
     model, rows = radsum.load(), reports(work.test)
-    list(model.summarize(rows[:2]))
+    list(model.summarize(reports(work.train)[:20]))
     return Timing(len(rows), timed(lambda: list(model.summarize(rows))))
 
 
