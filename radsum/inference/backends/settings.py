@@ -8,7 +8,7 @@ from ...schema import Frozen
 class DecodingSettings(Frozen):
     beams: PositiveInt = Field(10, description="The number of beams.")
     margin: PositiveFloat | None = Field(
-        4, description="A beam this far below the best, in log probability, is dropped."
+        3, description="A beam this far below the best, in log probability, is dropped."
     )
     length_penalty: float = Field(
         0.8, description="The power of the length by which a beam's score is divided."
