@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ..clinical.labeler import observation_of
 from ..clinical.mentions import Mention, find_mentions
@@ -22,6 +23,7 @@ from ..text.content import (
 
 _FAILS = re.compile(r"\b(?:do(?:es)?|did|could|can) ?not\b|\bfail", re.I)
 _SIGN_KINDS = frozenset({"unknown", "zone", "quality"})
+_BRANCHES = frozenset({"main", "common", "internal", "external", "deep", "superficial"})
 _PRESSING = frozenset({"new", "worse", "old"})
 _ADJECTIVE_REACH = 25  # Characters between "hypodense" and its "lesion".
 
@@ -37,7 +39,7 @@ def keeps(text: str, passage: Passage) -> bool:
     return (
         all(any(_states(claim, each, text) for claim in claims) for each in _needed(passage))
         and (not organs or bool(organs & said))
-        and _signs(passage) <= values_of(text, _SIGN_KINDS)
+        and _signs(passage) | _branches(passage, said) <= values_of(text, _SIGN_KINDS)
         and all(named & said for named in _plain_clauses(passage))
         and all(
             values_of(text, {kind}) or not any(getattr(m, f"{kind}s") for m in passage.findings)
@@ -64,6 +66,15 @@ def _signs(passage: Passage) -> Values:
     """With no diagnosis named, the description is the finding: "a crescent of lucency"."""
     is_described = passage.reading.urgent >= POSSIBLE and not passage.names_serious
     return values_of(passage.text, _SIGN_KINDS) if is_described else set()
+
+
+def _branches(passage: Passage, said: Values) -> Values:
+    """The words that say which of an organ's branches is meant: "the internal carotid"."""
+    return {
+        (word.kind, word.value)
+        for word, organ in pairwise(terms(passage.text))
+        if word.value in _BRANCHES and organ.kind == "anatomy" and organ[:2] in said
+    }
 
 
 def _plain_clauses(passage: Passage) -> Iterator[Values]:
